@@ -1,0 +1,1 @@
+"""OpenCL C sources, one operation to a file."""

@@ -1,0 +1,129 @@
+"""Train a model, or fine-tune one on your own frames."""
+
+import argparse
+import dataclasses
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..errors import InputError
+from ..files import same_file
+from ..images import write_picture
+from ..model import DEFAULT_MODEL, load_model
+from ..quality.baseline import BASELINE_NAMES, baseline
+from ..quality.crops import crop_sheet
+from ..quality.metrics import psnr
+from ..quality.pairs import Pair, PairSpec
+from ..training.recipe import FORMS, LOSS_NAMES, PRESETS, Recipe
+from . import options
+
+if TYPE_CHECKING:
+    from ..training.network import Network
+    from ..training.trainer import Run
+
+NETWORKS = ("fast", "balanced", "quality", "rendersr", "syenet-x2", "syenet-x4", "syenet-lowlight", "syenet-isp")
+DEFAULT_MINUTES = 5
+FINE_TUNING_RATE = 1.5e-3
+INTERRUPTED = 130
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folders", metavar="FOLDER", nargs="+", type=Path, help="frame sets, or folders of photos")
+    parser.add_argument("-o", "--output", metavar="FILE", type=Path, required=True, help="the .safetensors to write")
+    start = parser.add_mutually_exclusive_group()
+    start.add_argument("--from", dest="start", metavar="M", help=f"the model to fine-tune (default: {DEFAULT_MODEL})")
+    start.add_argument("--network", "--task", choices=NETWORKS, help="train this network from the start instead")
+    parser.add_argument("--minutes", type=float, help=f"how long to train (default: {DEFAULT_MINUTES})")
+    parser.add_argument("--steps", type=int, help="train for this many steps")
+    parser.add_argument("--depth", action="store_true", help="give the model a depth input")
+    parser.add_argument("--input", action="append", metavar="NAME", help="input folder (default: lr and lr_aa)")
+    shape = parser.add_argument_group("shape of a new network")
+    shape.add_argument("--widths", "--width", type=options.count, nargs="+", metavar="N", help="hidden channels")
+    shape.add_argument("--colour-space", choices=("rgb", "ycbcr", "y"), default="rgb", help="for rendersr")
+    shape.add_argument("--form", choices=FORMS, default="plain", help="train each convolution as parallel branches")
+    recipe = parser.add_argument_group("recipe")
+    recipe.add_argument("--preset", choices=PRESETS, help="the RenderSR paper's recipe")
+    recipe.add_argument("--loss", choices=LOSS_NAMES)
+    recipe.add_argument("--optimiser", choices=("soap", "adam"))
+    recipe.add_argument("--rate", type=float, help="peak learning rate")
+    recipe.add_argument("--batch", type=int, help="crops in a step, for each process")
+    recipe.add_argument("--crop", type=int, help="input pixels on a crop's side")
+    recipe.add_argument("--masked-warm-up", type=float, metavar="SHARE", help="for syenet-lowlight and syenet-isp")
+    recipe.add_argument("--teacher", metavar="M", help="distil from this model")
+    recipe.add_argument("--bfloat16", action="store_true", default=None, help="faster where the processor has it")
+    recipe.add_argument("--seed", type=int)
+    options.add_depth_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    import torch
+
+    from ..training.cluster import join_cluster
+    from ..training.dataset import load_dataset
+    from ..training.trainer import Trainer
+
+    output = args.output
+    if output.suffix != ".safetensors" or output.is_dir():
+        raise InputError(f"{output} cannot be a model file; end its name in .safetensors")
+    if any(name and same_file(Path(name), output) for name in (args.start, args.teacher)):
+        raise InputError(f"{output} is an input of this run; choose another output")
+    recipe = _recipe(args)
+    torch.manual_seed(recipe.seed)
+    network = _network(args)
+    before = network.to_model()
+    teacher = load_model(args.teacher) if args.teacher else None
+    spec = PairSpec(before.task, before.scale, before.needs_depth, args.input, options.depth_convention(args), True)
+    output.parent.mkdir(parents=True, exist_ok=True)
+    # The decoded frames go beside the output, since the system's scratch folder may be held in memory.
+    with join_cluster() as cluster, tempfile.TemporaryFile(dir=output.parent) as cache:
+        dataset = load_dataset(args.folders, spec, cache, quiet=not cluster.leads)
+        result = Trainer(network, dataset, recipe, output, cluster, teacher).train()
+        if cluster.leads:
+            _report(args, result, before.task, network, dataset.held_back)
+    return 0 if result.finished else INTERRUPTED
+
+
+def _recipe(args: argparse.Namespace) -> Recipe:
+    given = {field.name: getattr(args, field.name, None) for field in dataclasses.fields(Recipe)}
+    base = PRESETS.get(args.preset) or Recipe(minutes=DEFAULT_MINUTES, rate=Recipe.rate if args.network else FINE_TUNING_RATE)
+    if args.steps is not None or args.minutes is not None:
+        base = dataclasses.replace(base, steps=args.steps, minutes=args.minutes)
+    return dataclasses.replace(base, **{name: value for name, value in given.items() if value is not None})
+
+
+def _network(args: argparse.Namespace) -> "Network":
+    from ..training.architectures import build_network
+    from ..training.graph_network import GraphNetwork, with_depth_input
+
+    if args.network:
+        return build_network(args.network, args.widths, args.depth, args.colour_space, args.form)
+    if args.widths or args.colour_space != "rgb" or args.form != "plain":
+        raise InputError("a trained model keeps its shape; give --network to train a new one")
+    model = load_model(args.start or DEFAULT_MODEL)
+    return GraphNetwork(with_depth_input(model) if args.depth else model)
+
+
+def _report(args: argparse.Namespace, result: "Run", task: str, network: "Network", held_back: list[Pair]) -> None:
+    from ..training.scoring import restore
+
+    plain = float(np.mean([psnr(baseline(task, pair), pair.target) for pair in held_back]))
+    print(f"{result.step} steps in {result.seconds / 60:.1f} min. PSNR on {len(held_back)} held-back pictures:")
+    print(f"  {BASELINE_NAMES[task]:9}{plain:6.2f} dB")
+    if not args.network:
+        print(f"  {'before':9}{result.start_score:6.2f} dB")
+    print(f"  {'after':9}{result.best_score:6.2f} dB, {result.best_score - plain:+.3f} over {BASELINE_NAMES[task]}")
+    if result.best_score == result.start_score:
+        print("Training gained nothing, so the model is as it started. Try more frames or more minutes.")
+    start = {} if args.network else {"before": _network(args)}
+    networks = {name: each.eval() for name, each in (start | {"after": network}).items()}
+    rows = [
+        {BASELINE_NAMES[task]: baseline(task, pair)}
+        | {name: restore(each, pair) for name, each in networks.items()}
+        | {"truth": pair.target}
+        for pair in held_back[:: -(-len(held_back) // 4)]
+    ]
+    crops = args.output.with_suffix(".crops.png")
+    write_picture(crops, crop_sheet(rows))
+    print(f"Wrote {args.output} and {crops}." + ("" if result.finished else " Repeat the command to resume."))

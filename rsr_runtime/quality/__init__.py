@@ -1,0 +1,1 @@
+"""Pairs of input and truth, and the scores that compare them."""

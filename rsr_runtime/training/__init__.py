@@ -1,0 +1,1 @@
+"""PyTorch networks and their training. Nothing outside this package imports torch."""
