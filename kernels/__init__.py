@@ -1,1 +1,1 @@
-"""OpenCL C sources, one operation to a file."""
+"""OpenCL C, one operation to a file. The planner strings files together; docs/architecture.md says how."""

@@ -16,12 +16,16 @@ class DepthConvention:
     kind: "standard" (0 is near), "reversed" (1 is near), or "linear" (distance along the view axis, in the units of
     `near` and `far`, which it then needs). With `infinite_far`, give `near` and the `far` that a finite projection
     would have had, to get the same picture as from that projection.
+
+    A uint32 array holds depth in its upper 24 bits, as OpenGL reads it back, or with `low_24_bits` in its lower ones,
+    as Direct3D and Vulkan do. The other 8 may be stencil.
     """
 
     kind: str = "standard"
     near: float | None = None
     far: float | None = None
     infinite_far: bool = False
+    low_24_bits: bool = False
 
     def __post_init__(self) -> None:
         if self.kind not in DEPTH_KINDS:
@@ -45,9 +49,15 @@ class DepthConvention:
 STANDARD_DEPTH = DepthConvention()
 
 
+def unit_depth(depth: np.ndarray, low_24_bits: bool) -> np.ndarray:
+    if depth.dtype == np.uint32:
+        return (depth & 0xFFFFFF if low_24_bits else depth >> 8) / 0xFFFFFF
+    return depth / 65535 if depth.dtype == np.uint16 else depth.astype(np.float64)
+
+
 def encode_depth(depth: np.ndarray, convention: DepthConvention = STANDARD_DEPTH) -> np.ndarray:
     """tanh(8 (L - the 3x3 mean of L)), L = log(nearness + 1e-4): edges stand out at every distance."""
-    values = depth / float(np.iinfo(depth.dtype).max) if depth.dtype.kind == "u" else depth.astype(np.float64)
+    values = unit_depth(depth, convention.low_24_bits)
     if convention.kind == "linear":
         values = 1 / np.maximum(values, 1e-20)
     elif convention.kind == "standard":

@@ -17,4 +17,4 @@ def check_input_size(width: int, height: int, what: str = "the frame") -> None:
 
 def check_output_size(width: int, height: int) -> None:
     if min(width, height) < 0 or width * height > MAX_OUTPUT_PIXELS or max(width, height) > MAX_OUTPUT_SIDE:
-        raise InputError(f"an output of {width}x{height} is impossible; choose a size up to 30720x17280")
+        raise InputError(f"an output of {width}x{height} is impossible; choose a size from 0x0 to 30720x17280")

@@ -25,7 +25,8 @@ def add_depth_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--near", type=float, help="distance of the near plane; linear depth needs it")
     group.add_argument("--far", type=float, help="distance of the far plane")
     group.add_argument("--infinite-far", action="store_true", help="the projection has no far plane")
+    group.add_argument("--low-24-bits", action="store_true", help="uint32 depth is in the lower bits, as in Direct3D")
 
 
 def depth_convention(args: argparse.Namespace) -> DepthConvention:
-    return DepthConvention(args.depth_kind, args.near, args.far, args.infinite_far)
+    return DepthConvention(args.depth_kind, args.near, args.far, args.infinite_far, args.low_24_bits)

@@ -71,6 +71,7 @@ class Model:
         _require((self.task == "isp") == ("raw" in self.inputs), "the task 'isp' and the input 'raw' go together")
         _require(0 <= self.sharpness <= 1, "the sharpness must be from 0 to 1")
         _require(1 <= len(self.nodes) <= MAX_NODES, f"a graph has 1 to {MAX_NODES} nodes")
+        _require(sum(node.op == "se_gate" for node in self.nodes) <= 1, "a graph has at most one gate")
         shapes = {name: Shape(INPUT_CHANNELS[name], Fraction(1)) for name in self.inputs}
         for node in self.nodes:
             try:

@@ -1,0 +1,23 @@
+// AMD's Contrast Adaptive Sharpening, with exact division and one weight, from green, for all channels.
+// It is always computed inside pack.cl, where the three channels share the work on green.
+
+FUNCTION vec VALUE(PARAMETERS int c, int v, int x, int y) {
+    int above = y > 0 ? y - 1 : y, below = y + 1 < MAP_HEIGHT ? y + 1 : y;
+    vec taps[2][5];
+    EACH(i, 2) {
+        int channel = i ? c : 1;
+        taps[i][0] = saturated(IN0(ARGUMENTS channel, v, x, y));
+        taps[i][1] = saturated(IN0(ARGUMENTS channel, v, x, above));
+        taps[i][2] = saturated(IN0(ARGUMENTS channel, v, x, below));
+        taps[i][3] = COLUMNS(v, x, SCALE2) > 0 ? saturated(IN0(ARGUMENTS channel, v, x - 1, y)) : taps[i][0];
+        taps[i][4] = COLUMNS(v, x, SCALE2) < MAP_WIDTH - 1 ? saturated(IN0(ARGUMENTS channel, v, x + 1, y)) : taps[i][0];
+    }
+    vec darkest = taps[0][0], brightest = taps[0][0], ring = 0.0f;
+    EACH(j, 4) {
+        darkest = least(darkest, taps[0][j + 1]);
+        brightest = most(brightest, taps[0][j + 1]);
+        ring += taps[1][j + 1] - taps[1][0];
+    }
+    vec amount = CAS_AMOUNT(least(darkest, 1.0f - brightest), brightest);
+    return taps[1][0] + CAS_WEIGHT(amount) * ring;
+}

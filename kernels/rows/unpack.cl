@@ -1,0 +1,43 @@
+// The frame's colour, or its four RAW planes. Plain 8-bit pixels are converted a vector at a time.
+
+STAGE RUN(PARAMETERS int unused) {
+    if (IDLE) return;
+    global uint *words = (global uint *)STAGING;
+    const int count = 4 * WIDTH * strip.vectors;
+    EACH_ROW(y, 1) {
+        bool plain = PLAIN_BYTES;
+        if (plain) {
+            global const uchar *row = source + SOURCE_INDEX(0, clamp(y, 0, frame.height - 1)) * SOURCE_CHANNELS;
+            for (int i = 0; i < count; i += 4) {
+                int x = strip.x + i;
+                if (x >= 0 && x + 6 <= frame.width) {  // the 16 bytes stay inside the row
+                    uchar16 bytes = *(global const unaligned_bytes *)(row + x * SOURCE_CHANNELS);
+                    *(global uchar16 *)(words + i) = SOURCE_CHANNELS == 4 ? bytes : bytes.s0122345567889abb;
+                } else for (int j = 0; j < 4; j++) {
+                    global const uchar *pixel = row + clamp(x + j, 0, frame.width - 1) * SOURCE_CHANNELS;
+                    words[i + j] = as_uint((uchar4)(pixel[0], pixel[1], pixel[2], pixel[SOURCE_CHANNELS - 1]));
+                }
+            }
+            ivec transparent = 0;
+            for (int v = 0; v < strip.vectors; v++) {
+                global const uvec *in = (global const uvec *)words + 4 * v;
+                uvec even[2] = {(uvec)(in[0].even, in[1].even), (uvec)(in[2].even, in[3].even)};
+                uvec odd[2] = {(uvec)(in[0].odd, in[1].odd), (uvec)(in[2].odd, in[3].odd)};
+                uvec phases[4] = {(uvec)(even[0].even, even[1].even), (uvec)(odd[0].even, odd[1].even),
+                                  (uvec)(even[0].odd, even[1].odd), (uvec)(odd[0].odd, odd[1].odd)};
+                EACH(x, 4) {
+                    transparent |= phases[x] >> 24 == 0;
+                    EACH(c, 3) WRITE(ARGUMENTS BGR ? 2 - c : c, v, x, y, TO_VEC(TO_IVEC(phases[x] >> 8 * c & 255)) * (1.0f / 255.0f));
+                }
+            }
+            plain = ALPHA != STRAIGHT || !any(transparent);
+        }
+        if (!plain) for (int i = 0; i < count; i++) {
+            int x = strip.x + i;
+            bool outside = ZERO_BORDER && (x < 0 || y < 0 || x >= frame.width || y >= frame.height);
+            float4 pixel = outside ? (float4)0.0f : load_pixel(ARGUMENTS x, y);
+            float values[4] = {pixel.x, pixel.y, pixel.z, pixel.w};
+            EACH(c, CHANNELS) *PLACE(ARGUMENTS c, 0, i, y) = values[c];
+        }
+    }
+}

@@ -1,0 +1,32 @@
+// Convolution as an implicit GEMM, with bias and activation.
+//
+// Layout   kernel  [input block][kx][ky][input lane][PADDED]
+// Work     An item holds ITEM_ROWS pixels of one column by ITEM_BLOCKS output blocks in registers. Neighbouring items
+//          take neighbouring columns, and all read the same weight at the same time.
+// Defines  SIZE (1, 3 or 5), ITEM_ROWS, ITEM_BLOCKS, PADDED (BLOCKS, rounded up to ITEM_BLOCKS), ACTIVATION
+
+FUNCTION void RUN(PARAMETERS int item) {
+    for (int index = item; index < COLUMNS * ((ROWS + ITEM_ROWS - 1) / ITEM_ROWS); index += GROUP_SIZE) {
+        int x = LEFT + index % COLUMNS, y = TOP + index / COLUMNS * ITEM_ROWS;
+        if (x >= RIGHT || y >= BOTTOM) continue;
+        for (int first = 0; first < BLOCKS; first += ITEM_BLOCKS) {
+            real4 sums[ITEM_ROWS * ITEM_BLOCKS];
+            EACH(r, ITEM_ROWS) EACH(b, ITEM_BLOCKS) sums[r * ITEM_BLOCKS + b] = weights[WEIGHTS_AT + first + b];
+            ROLLED for (int strip = 0; strip < IN_BLOCKS * SIZE; strip++) {
+                real4 column[ITEM_ROWS + SIZE - 1];
+                EACH(r, ITEM_ROWS + SIZE - 1) {
+                    int row = min(y + r, BOTTOM + SIZE - 2) - SIZE / 2;
+                    column[r] = TO_REAL4(IN0(ARGUMENTS strip / SIZE, x + strip % SIZE - SIZE / 2, row));
+                }
+                EACH(ky, SIZE) EACH(b, ITEM_BLOCKS) {
+                    int at = KERNEL_AT + (strip * SIZE + ky) * 4 * PADDED + first + b;
+                    EACH(r, ITEM_ROWS) MULTIPLY_ADD(sums[r * ITEM_BLOCKS + b], column[r + ky], weights, at, PADDED)
+                }
+            }
+            EACH(r, ITEM_ROWS) EACH(b, ITEM_BLOCKS) {
+                float4 sum = TO_FLOAT4(sums[r * ITEM_BLOCKS + b]);
+                if (y + r < BOTTOM && first + b < BLOCKS) WRITE(ARGUMENTS first + b, x, y + r, ACTIVATE(sum, first + b));
+            }
+        }
+    }
+}

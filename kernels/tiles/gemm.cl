@@ -1,0 +1,36 @@
+// Convolution as im2col and a tiled GEMM, for the layered plan. The im2col matrix exists one tile at a time.
+//
+// Layout   kernel   as conv.cl's; a row of the GEMM is one (input block, kx, ky)
+//          staging  [CHUNK][128 pixels] of the im2col matrix, then [CHUNK][4 lanes][span] of the kernel
+// Work     32 items share the tile's 128 pixels, and GROUP_SIZE / 32 such teams share span output blocks.
+// Defines  SIZE, CHUNK (GEMM rows staged at once), ITEM_BLOCKS, PADDED (BLOCKS, rounded up to span), ACTIVATION
+
+FUNCTION void RUN(PARAMETERS int item) {
+    const int span = GROUP_SIZE / 32 * ITEM_BLOCKS, rows = IN_BLOCKS * SIZE * SIZE, kernel_tile = CHUNK * 128;
+    int own = item / 32 * ITEM_BLOCKS;
+    for (int first = 0; first < BLOCKS; first += span) {
+        float4 sums[4 * ITEM_BLOCKS];
+        EACH(p, 4) EACH(b, ITEM_BLOCKS) sums[p * ITEM_BLOCKS + b] = WEIGHT(first + own + b);
+        for (int start = 0; start < rows; start += CHUNK) {
+            int count = min(CHUNK, rows - start);
+            for (int index = item; index < count * 128; index += GROUP_SIZE) {
+                int k = start + index / 128, pixel = index % 128;
+                int x = min(LEFT + pixel % COLUMNS, RIGHT - 1), y = min(TOP + pixel / COLUMNS, BOTTOM - 1);
+                staging[index] = IN0(ARGUMENTS k / (SIZE * SIZE), x + k / SIZE % SIZE - SIZE / 2, y + k % SIZE - SIZE / 2);
+            }
+            for (int index = item; index < count * 4 * span; index += GROUP_SIZE)
+                staging[kernel_tile + index] = WEIGHT((2 + 4 * start + index / span) * PADDED + first + index % span);
+            BARRIER;
+            for (int k = 0; k < count; k++) EACH(p, 4) {
+                float4 value = staging[k * 128 + p * 32 + item % 32];
+                EACH(b, ITEM_BLOCKS) MULTIPLY_ADD(sums[p * ITEM_BLOCKS + b], value, staging, kernel_tile + k * 4 * span + own + b, span)
+            }
+            BARRIER;
+        }
+        EACH(p, 4) EACH(b, ITEM_BLOCKS) {
+            int pixel = p * 32 + item % 32, x = LEFT + pixel % COLUMNS, y = TOP + pixel / COLUMNS, block = first + own + b;
+            float4 sum = sums[p * ITEM_BLOCKS + b];
+            if (x < RIGHT && y < BOTTOM && block < BLOCKS) WRITE(ARGUMENTS block, x, y, ACTIVATE(sum, block));
+        }
+    }
+}

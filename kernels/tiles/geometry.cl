@@ -1,0 +1,52 @@
+// Where tiles and maps lie. Coordinates count from the frame's top left corner, in the pixels of the map at hand.
+//
+// Layout   A map is [block][row][column] of four channels. It reaches past the tile by MARGIN pixels in the pool,
+//          and past the band by MAP_APRON input pixels in `maps`, so no reader checks an edge.
+//          Under ZERO_BORDER the writer stores zeros outside the frame.
+// Defines  TILE_WIDTH, TILE_HEIGHT; APRON: how far past the band this launch works; OUTPUT_GRID: tiles are cut from
+//          the resampled picture, not from the input
+
+#define GRID_WIDTH (OUTPUT_GRID == 1 ? frame.out_width : frame.width)
+#define GRID_HEIGHT (OUTPUT_GRID == 1 ? frame.out_height : frame.height)
+
+#define BLOCKS ((CHANNELS + 3) / 4)
+#define IN_BLOCKS ((IN_CHANNELS + 3) / 4)
+#define INSIDE(x, y) ((x) >= 0 && (y) >= 0 && (x) < MAP_WIDTH && (y) < MAP_HEIGHT)
+#define WEIGHT(index) TO_FLOAT4(weights[WEIGHTS_AT + (index)])
+
+// The part of its map that a stage computes, and its size in a whole tile.
+#define LEFT (SCALED(tile.x) - MARGIN)
+#define TOP (SCALED(tile.y) - MARGIN)
+#define RIGHT (SCALED(tile.x + tile.width) + MARGIN)
+#define BOTTOM (SCALED(tile.y + tile.height) + MARGIN)
+#define COLUMNS (SCALED(TILE_WIDTH) + 2 * MARGIN)
+#define ROWS (SCALED(TILE_HEIGHT) + 2 * MARGIN)
+#define POOL_INDEX(block, column, row) (POOL_AT + ((block) * ROWS + (row) - TOP) * COLUMNS + (column) - LEFT)
+
+FUNCTION Tile find_tile(Frame extent, int across, int down) {
+    int top = OUTPUT_GRID == 1 ? extent.out_top : extent.band_top;
+    int width = OUTPUT_GRID == 1 ? extent.out_width : EVEN(extent.width);
+    int height = OUTPUT_GRID == 1 ? extent.out_rows : EVEN(extent.band_rows);
+    Tile found;
+    found.x = across * TILE_WIDTH - APRON;
+    found.y = top + down * TILE_HEIGHT - APRON;
+    found.width = min(TILE_WIDTH, width + APRON - found.x);
+    found.height = min(TILE_HEIGHT, top + height + APRON - found.y);
+    return found;
+}
+
+FUNCTION float lane(float4 value, int index) {
+    return index < 2 ? (index == 0 ? value.x : value.y) : (index == 2 ? value.z : value.w);
+}
+
+// Convolutions keep their bias, then their slopes, ahead of the kernel, each padded to PADDED blocks.
+#define ACTIVATE(value, block) (ACTIVATION == NONE ? (value) : ACTIVATION == RELU ? max(value, SPLAT(0.0f)) \
+    : max(value, SPLAT(0.0f)) + WEIGHT(PADDED + (block)) * min(value, SPLAT(0.0f)))
+#define KERNEL_AT (WEIGHTS_AT + 2 * PADDED)
+
+// Adds a block of inputs times a 4x4 matrix, whose rows lie `stride` apart. Lanes that no channel fills are skipped.
+#define MULTIPLY_ADD(sum, value, matrix, at, stride) { \
+    sum += (value).x * matrix[at]; \
+    if (IN_CHANNELS > 1) sum += (value).y * matrix[(at) + (stride)]; \
+    if (IN_CHANNELS > 2) sum += (value).z * matrix[(at) + 2 * (stride)]; \
+    if (IN_CHANNELS > 3) sum += (value).w * matrix[(at) + 3 * (stride)]; }

@@ -1,0 +1,8 @@
+// The maximum over 3x3 pixels at stride 2. Clamping repeats a pixel of the window, which equals ignoring the outside.
+
+FUNCTION float4 VALUE(PARAMETERS int block, int x, int y) {
+    float4 most = SPLAT(-3e38f);
+    EACH(i, 3) EACH(j, 3)
+        most = max(most, IN0(ARGUMENTS block, clamp(2 * x + j - 1, 0, IN_WIDTH - 1), clamp(2 * y + i - 1, 0, IN_HEIGHT - 1)));
+    return most;
+}

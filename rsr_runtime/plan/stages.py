@@ -1,0 +1,121 @@
+"""A frame's whole way as a list of stages, and what a run of stages needs of its surroundings."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from ..model import Model, Node
+from .request import Request
+
+SOURCES = ("unpack", "depth")
+CONVOLUTIONS = ("conv", "conv_transpose")
+NEIGHBOURHOODS = (*CONVOLUTIONS, "pool", "resize", "cas", "resample")
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """One operation. Its map has `scale2 / 2` pixels to each input pixel, or to each output pixel once resampled."""
+
+    label: str
+    op: str
+    inputs: tuple["Stage", ...]
+    channels: int
+    scale2: int
+    node: Node | None = None
+
+    @property
+    def blocks(self) -> int:
+        return ceil_div(self.channels, 4)
+
+    @property
+    def kernel_size(self) -> int:
+        return self.node.kernel_size if self.node and self.op in CONVOLUTIONS else 1
+
+    @property
+    def factor(self) -> int:
+        return self.scale2 // self.inputs[0].scale2
+
+    @property
+    def macs(self) -> float:
+        """Multiply-adds for each input pixel, as a direct convolution."""
+        if self.op not in CONVOLUTIONS:
+            return 0
+        return self.channels * self.inputs[0].channels * self.kernel_size**2 * self.inputs[0].scale2 ** 2 / 4
+
+    def input_margin(self, margin: int) -> int:
+        """How far past a region its inputs are read, to compute `margin` pixels past it."""
+        match self.op:
+            case "conv":
+                return margin + self.kernel_size // 2
+            case "cas":
+                return margin + 1
+            case "pool":
+                return 2 * margin + 1
+            case "shuffle":
+                return ceil_div(margin, 2)
+            case "resize" | "conv_transpose":
+                return ceil_div(margin, self.factor) + 1
+            case "resample":
+                return 0  # it stays inside the picture, and bands overlap for it
+        return margin
+
+
+def ceil_div(count: int, unit: int) -> int:
+    return -(-count // unit)
+
+
+def round_up(count: int, unit: int) -> int:
+    return ceil_div(count, unit) * unit
+
+
+def lower(model: Model, request: Request) -> list[Stage]:
+    stages = {
+        name: Stage(f"encode {name}", "depth", (), 1, 2)
+        if name == "depth"
+        else Stage("unpack", "unpack", (), model.shapes[name].channels, 2)
+        for name in model.inputs
+    }
+    for node in model.nodes:
+        shape, inputs = model.shapes[node.name], tuple(stages[name] for name in node.inputs)
+        stages[node.name] = Stage(node.name, node.op, inputs, shape.channels, int(2 * shape.scale), node)
+    ordered = list(stages.values())
+    for op in ["resample"] * request.resample + ["cas"] * request.sharpen + ["pack"]:
+        ordered.append(Stage(op, op, (ordered[-1],), 3, 2 if request.resample else ordered[-1].scale2))
+    return ordered
+
+
+def with_sources(stages: Sequence[Stage]) -> list[Stage]:
+    """Reading the frame again costs less than keeping a copy of it between launches."""
+    sources = dict.fromkeys(read for stage in stages for read in stage.inputs if read.op in SOURCES)
+    return [*sources, *(stage for stage in stages if stage.op not in SOURCES)]
+
+
+def find_margins(stages: Sequence[Stage]) -> dict[Stage, int]:
+    """How far past its region each map is needed, in its own pixels. Maps of earlier launches are among them."""
+    margins = dict.fromkeys(stages, 0)
+    for stage in reversed(stages):
+        if stage.op == "conv_transpose":
+            margins[stage] = round_up(margins[stage], 2)
+        for read in stage.inputs:
+            margins[read] = max(margins.get(read, 0), stage.input_margin(margins[stage]))
+    return margins
+
+
+def input_reach(stage: Stage, margin: int) -> int:
+    """The margin in input pixels, made even so that half-size maps stay aligned."""
+    return round_up(ceil_div(2 * margin, stage.scale2), 2)
+
+
+def find_stored(stages: Sequence[Stage], exported: Collection[Stage] = ()) -> list[Stage]:
+    """The stages whose maps are kept. Each of the others is computed by its one reader."""
+    readers = Counter(read for stage in stages for read in stage.inputs)
+    spread = {read for stage in stages if stage.op in NEIGHBOURHOODS for read in stage.inputs}
+    return [s for s in stages if s.op in CONVOLUTIONS or s in spread or s in exported or readers[s] > 1]
+
+
+def find_reads(stages: Sequence[Stage], stored: Collection[Stage]) -> dict[Stage, set[Stage]]:
+    """For each stage, the kept maps that it reads, itself or through stages that it computes."""
+    reads: dict[Stage, set[Stage]] = {}
+    for stage in stages:
+        reads[stage] = set().union(*({read} if read in stored else reads.get(read, {read}) for read in stage.inputs))
+    return reads

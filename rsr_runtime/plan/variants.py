@@ -1,0 +1,46 @@
+"""A device's limits, and the choices that shape kernels for it."""
+
+from dataclasses import dataclass
+
+PRECISIONS = ("float", "half-storage", "half", "tensor")
+
+
+@dataclass(frozen=True)
+class Traits:
+    """The defaults are what every desktop OpenGL 4.3 driver offers."""
+
+    local_memory: int = 32768
+    group_size: int = 1024
+    constant_memory: int = 16384
+    buffer_limit: int = 128 << 20  # the most that one buffer should take; larger frames go in bands
+    vector_width: int = 0  # floats in a register, on a CPU that takes row kernels
+    workers: int = 1
+
+
+@dataclass(frozen=True)
+class Variant:
+    shape: str = "tiles"  # "tiles" for GPUs, "rows" for CPUs, or "layered"
+    precision: str = "float"
+    # tiles
+    tile: tuple[int, int] = (32, 16)  # the largest to try
+    group_size: int = 128
+    item_rows: int = 4  # the most that an item holds
+    local_memory: int = 32768  # the most that a group takes; less lets more groups run at once
+    # rows
+    strip_width: int = 128  # input pixels
+    batch: int = 2  # vectors that share each weight in Winograd's products
+    winograd: bool = True
+
+    def __str__(self) -> str:
+        if self.shape == "rows":
+            return f"rows {self.strip_width} wide, " + (f"Winograd by {self.batch}" if self.winograd else "direct")
+        if self.shape == "layered":
+            return f"layered, {self.precision}"
+        sizes = f"{self.group_size} items of {self.item_rows} rows, {self.local_memory >> 10} KB"
+        return f"tiles {self.tile[0]}x{self.tile[1]}, {sizes}, {self.precision}"
+
+
+def default_variant(traits: Traits, plan: str = "fused", precision: str = "float") -> Variant:
+    if plan == "layered":
+        return Variant("layered", precision)
+    return Variant("rows" if traits.vector_width and precision == "float" else "tiles", precision)

@@ -1,0 +1,55 @@
+"""The kernel variants that `rsr tune` tries, and the winners that it stores."""
+
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+
+from .cache import read_cached, write_cached
+from .model import Model
+from .plan import Traits, Variant, default_variant
+
+
+def candidates(traits: Traits, precisions: tuple[str, ...]) -> list[Variant]:
+    if traits.vector_width:
+        shapes = [(64, 1), (128, 1), (128, 2), (256, 1), (256, 2), (512, 2)]
+        rows = [Variant("rows", strip_width=width, batch=batch) for width, batch in shapes]
+        return list(dict.fromkeys([default_variant(traits), *rows, Variant("rows", winograd=False)]))
+    layouts = [
+        ((32, 16), 128, 4, 32),
+        ((32, 16), 128, 4, 16),
+        ((32, 16), 128, 2, 24),
+        ((32, 16), 256, 2, 48),
+        ((32, 32), 256, 4, 64),
+        ((32, 8), 64, 4, 16),
+    ]
+    return [
+        Variant("tiles", precision, tile, items, rows, kilobytes << 10)
+        for precision in precisions
+        for tile, items, rows, kilobytes in layouts
+        if items <= traits.group_size
+    ]
+
+
+def read_winner(device: str, model: Model, exact: bool, among: list[Variant]) -> Variant | None:
+    stored = read_cached("tuning", _key(device, model, exact))
+    return next((variant for variant in among if repr(variant).encode() == stored), None) if stored else None
+
+
+def write_winner(device: str, model: Model, exact: bool, variant: Variant) -> bool:
+    return write_cached("tuning", _key(device, model, exact), repr(variant).encode())
+
+
+def _key(device: str, model: Model, exact: bool) -> str:
+    """The fastest fp32 variant depends on the graph alone. Whether half precision is safe depends on the weights."""
+    layers = [
+        (node.op, node.inputs, [array.shape if exact else array.tobytes().hex() for array in node.weights.values()])
+        for node in model.nodes
+    ]
+    return f"{device} {exact} {layers} {_kernel_sources()}"
+
+
+@cache
+def _kernel_sources() -> str:
+    folders = (Path(str(files(f"rsr_runtime.{name}"))) for name in ("kernels", "shaders"))
+    paths = sorted(path for folder in folders for path in folder.rglob("*") if path.suffix in (".cl", ".glsl", ".comp"))
+    return "".join(path.read_text(encoding="utf-8") for path in paths)
