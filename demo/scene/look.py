@@ -12,7 +12,7 @@ class Look:
     pixel_art: bool = False  # nearest-neighbour magnification
     flat_shaded: bool = False
     mipmaps: bool = True
-    anisotropy: float = 1.0
+    anisotropy: float = 4.0
     wild: float = 0.0  # share of materials swapped for abstract ones in any colours
     exposure: float = 1.0
     contrast: float = 1.0
@@ -32,7 +32,7 @@ class Look:
             pixel_art=pixel_art,
             flat_shaded=rng.random() < 0.08,
             mipmaps=rng.random() > 0.15,
-            anisotropy=float(rng.choice([1, 4, 16], p=[0.84, 0.08, 0.08])),
+            anisotropy=float(rng.choice([1, 4, 16], p=[0.6, 0.2, 0.2])),
             wild=float(rng.choice([0, 0.4, 0.9])),
             exposure=float(rng.choice([0.15, 0.4, 0.8, 1.0, 1.3])),
             contrast=rng.uniform(0.5, 1.5),

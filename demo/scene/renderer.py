@@ -59,6 +59,7 @@ class Scene:
         to_sun = np.diag([1, 1, -0.5, SHADOW_REACH]) @ view_matrix(np.zeros(3), -sun) / SHADOW_REACH
         self._shadow_map = self._cast_shadows(to_sun)
         _set(self._world, to_sun=to_sun, sun=sun, fog=self.look.fog, exposure=self.look.exposure, shadow_map=1)
+        _set(self._world, anisotropy=self.look.anisotropy if self.look.mipmaps else 1.0)
         _set(self._sky, exposure=self.look.exposure)
 
     def render(
@@ -113,8 +114,6 @@ class Scene:
         array.build_mipmaps()
         magnify = moderngl.NEAREST if look.pixel_art else moderngl.LINEAR
         array.filter = (moderngl.LINEAR_MIPMAP_LINEAR if look.mipmaps else magnify), magnify
-        if look.mipmaps and not look.pixel_art:
-            array.anisotropy = look.anisotropy
         return array
 
     def _pass(self, vertex: str, fragment: str, content: list[Any]) -> moderngl.VertexArray:

@@ -13,5 +13,6 @@ FUNCTION float4 VALUE(PARAMETERS int block, int x, int y) {
         brightest = max(brightest, other.y);
     }
     float amount = CAS_AMOUNT(min(darkest, 1.0f - brightest), brightest);
+    if (frame.sharpness == 0.0f) return centre;  // for exported shaders; the engine leaves the stage out
     return centre + CAS_WEIGHT(amount) * ring;
 }

@@ -2,8 +2,13 @@
 
 import argparse
 import re
+from pathlib import Path
 
+from ..base import BACKENDS, PRECISIONS, Options
 from ..depth import DEPTH_KINDS, DepthConvention
+from ..errors import InputError
+from ..files import same_file
+from ..model import DEFAULT_MODEL
 
 
 def size(text: str) -> tuple[int, int]:
@@ -19,6 +24,24 @@ def count(text: str) -> int:
     return int(text)
 
 
+def add_device_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--backend", choices=BACKENDS, default="opencl")
+    parser.add_argument("--device", type=int, metavar="N", help="a number from 'rsr devices' (default: the best)")
+
+
+def add_engine_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", "-m", default=DEFAULT_MODEL, metavar="M", help="a shipped name or a file (default: %(default)s)")
+    parser.add_argument("--sharpness", type=float, metavar="S", help="0 (off) to 1 (default: the model's own)")
+    parser.add_argument("--layered", action="store_true", help="one kernel for each layer, in place of the fused plan")
+    parser.add_argument("--precision", choices=PRECISIONS, default="auto")
+    add_device_options(parser)
+
+
+def engine_options(args: argparse.Namespace) -> Options:
+    plan = "layered" if args.layered else "fused"
+    return Options(sharpness=args.sharpness, plan=plan, precision=args.precision, backend=args.backend, device=args.device)
+
+
 def add_depth_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("depth convention")
     group.add_argument("--depth-kind", choices=DEPTH_KINDS, default="standard", help="standard has 0 at the near plane")
@@ -30,3 +53,8 @@ def add_depth_options(parser: argparse.ArgumentParser) -> None:
 
 def depth_convention(args: argparse.Namespace) -> DepthConvention:
     return DepthConvention(args.depth_kind, args.near, args.far, args.infinite_far, args.low_24_bits)
+
+
+def protect_inputs(output: Path, *inputs: Path | str | None) -> None:
+    if any(name and same_file(Path(name), output) for name in inputs):
+        raise InputError(f"{output} is an input, and is never overwritten; choose another output")

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..errors import InputError
-from ..files import same_file
 from ..images import write_picture
 from ..model import DEFAULT_MODEL, load_model
 from ..quality.baseline import BASELINE_NAMES, baseline
@@ -67,8 +66,7 @@ def run(args: argparse.Namespace) -> int:
     output = args.output
     if output.suffix != ".safetensors" or output.is_dir():
         raise InputError(f"{output} cannot be a model file; end its name in .safetensors")
-    if any(name and same_file(Path(name), output) for name in (args.start, args.teacher)):
-        raise InputError(f"{output} is an input of this run; choose another output")
+    options.protect_inputs(output, args.start, args.teacher)
     recipe = _recipe(args)
     torch.manual_seed(recipe.seed)
     network = _network(args)

@@ -1,0 +1,1 @@
+"""Kernels shaped for CPUs: one core to a strip of rows, in explicit vectors."""

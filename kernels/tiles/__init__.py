@@ -1,0 +1,1 @@
+"""Kernels shaped for GPUs: one work-group to a tile. GLSL compiles these files too."""

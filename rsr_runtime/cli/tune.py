@@ -1,0 +1,27 @@
+"""Find the fastest kernels for your device."""
+
+import argparse
+
+from ..base import Options
+from ..limits import check_input_size
+from ..model import DEFAULT_MODEL, load_model, shipped_models
+from ..tuner import Tuner
+from . import options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", "-m", action="append", metavar="M", help=f"may be repeated (default: {DEFAULT_MODEL})")
+    parser.add_argument("--all", action="store_true", help="every shipped model")
+    parser.add_argument("--size", type=options.size, default=(960, 540), metavar="WxH", help="of the input")
+    options.add_device_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    check_input_size(*args.size)
+    for name in shipped_models() if args.all else args.model or [DEFAULT_MODEL]:
+        tuner, trials = Tuner(load_model(name), args.size, Options(backend=args.backend, device=args.device)), []
+        print(f"{name} on {tuner.device.name}")
+        for trial in tuner.trials():
+            trials.append(trial)
+            print(f"  {trial.variant!s:58}" + (f"refused: {trial.problem}" if trial.problem else f"{trial.milliseconds:9.3f} ms"))
+        print(f"  stored: {tuner.store(trials).variant}")

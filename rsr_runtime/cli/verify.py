@@ -1,0 +1,53 @@
+"""Check your device's results against PyTorch."""
+
+import argparse
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..base import PLANS, Options
+from ..errors import DeviceError
+from ..limits import check_input_size
+from ..model import DEFAULT_MODEL, Model, load_model
+from ..probe import probe_frame
+from ..upscaler import Upscaler
+from . import options
+
+FLOAT_TOLERANCE = 1e-4
+SHARPNESS = 0.7
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", "-m", default=DEFAULT_MODEL, metavar="M")
+    parser.add_argument("--size", type=options.size, default=(301, 171), metavar="WxH", help="of the input")
+    options.add_device_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    check_input_size(*args.size)
+    model, failures = load_model(args.model), 0
+    for label, error, tolerance in _checks(model, args.size, Options(backend=args.backend, device=args.device, sharpness=0)):
+        passed = error <= tolerance
+        failures += not passed
+        print(f"{'ok' if passed else 'FAILED':7}{label:44}{error:9.2g}  (at most {tolerance:g})")
+    if failures:
+        raise DeviceError(f"{failures} checks differ from PyTorch; update the driver, or try another device or back end")
+
+
+def _checks(model: Model, size: tuple[int, int], engine: Options) -> Iterator[tuple[str, float, float]]:
+    from ..training.reference import reference_layers, reference_picture
+
+    frame, depth = probe_frame(model, *size)
+    floats = frame / np.float32(255)
+    expected, sharpened = (reference_picture(model, floats, depth, sharpness) for sharpness in (0, SHARPNESS))
+    for plan in PLANS:
+        with Upscaler(model, **(engine | Options(plan=plan))) as upscale:
+            yield f"{plan}: float", np.abs(upscale(floats, depth) - expected).max(), FLOAT_TOLERANCE
+            if plan == "layered":
+                layers = upscale.layer_outputs()
+                for name, layer in reference_layers(model, floats, depth).items():
+                    error = np.abs(layers[name] - layer).max() / max(np.abs(layer).max(), 1)
+                    yield f"{plan}: {name}, of its peak", error, FLOAT_TOLERANCE
+            yield f"{plan}: 8-bit, in levels", np.abs(upscale(frame, depth) - np.rint(expected * 255)).max(), 1
+        with Upscaler(model, **(engine | Options(plan=plan, precision="float", sharpness=SHARPNESS))) as upscale:
+            yield f"{plan}: 8-bit sharpened, in levels", np.abs(upscale(frame, depth) - np.rint(sharpened * 255)).max(), 1

@@ -1,0 +1,66 @@
+"""OpenGL's own functions. moderngl cannot read back the state that we must restore, nor use a raw texture name."""
+
+import ctypes
+import sys
+from collections.abc import Callable
+from ctypes import c_int, c_int64, c_ssize_t, c_uint, c_void_p
+from typing import Any
+
+import moderngl
+
+# i: integer or enumerant, p: pointer, s: size; after the colon, the result
+SIGNATURES = {
+    "ActiveTexture": "i", "AttachShader": "ii", "BindBuffer": "ii", "BindBufferBase": "iii", "BindBufferRange": "iiiss",
+    "BindFramebuffer": "ii", "BindImageTexture": "iiiiiii", "BindSampler": "ii", "BindTexture": "ii",
+    "BlitFramebuffer": "iiiiiiiiii", "BufferData": "ispi", "BufferSubData": "issp", "CheckFramebufferStatus": "i:i",
+    "CompileShader": "i", "CreateProgram": ":i", "CreateShader": "i:i", "DeleteBuffers": "ip", "DeleteFramebuffers": "ip",
+    "DeleteProgram": "i", "DeleteQueries": "ip", "DeleteSamplers": "ip", "DeleteShader": "i", "DeleteTextures": "ip",
+    "Disable": "i", "DispatchCompute": "iii", "Enable": "i", "Finish": "", "FramebufferTexture2D": "iiiii",
+    "GenBuffers": "ip", "GenFramebuffers": "ip", "GenQueries": "ip", "GenSamplers": "ip", "GenTextures": "ip",
+    "GetBufferParameteriv": "iip", "GetBufferSubData": "issp", "GetError": ":i", "GetInteger64i_v": "iip",
+    "GetIntegerv": "ip", "GetProgramInfoLog": "iipp", "GetProgramiv": "iip", "GetQueryObjecti64v": "iip",
+    "GetShaderInfoLog": "iipp", "GetTexImage": "iiiip", "GetTexLevelParameteriv": "iiip", "GetTexParameteriv": "iip",
+    "IsEnabled": "i:b", "IsTexture": "i:b", "LinkProgram": "i", "MapBufferRange": "issi:p", "MemoryBarrier": "i",
+    "PixelStorei": "ii", "QueryCounter": "ii", "ReadPixels": "iiiiiip", "SamplerParameteri": "iii", "ShaderSource": "iipp",
+    "TexImage2D": "iiiiiiiip", "TexParameteri": "iii", "TexSubImage2D": "iiiiiiiip", "UnmapBuffer": "i:b", "UseProgram": "i",
+}  # fmt: skip
+TYPES = {"i": c_uint, "p": c_void_p, "s": c_ssize_t, "b": ctypes.c_bool}
+
+if sys.platform == "win32":
+    PROTOTYPE = ctypes.WINFUNCTYPE
+else:
+    PROTOTYPE = ctypes.CFUNCTYPE
+
+
+class Gl:
+    """`gl.BindTexture` is glBindTexture of the given context, loaded at its first use."""
+
+    def __init__(self, ctx: moderngl.Context) -> None:
+        self.address_of: Callable[[str], int] = ctx.mglo._context.load_opengl_function  # type: ignore[attr-defined]
+        self._ints, self._long = (c_int * 4)(), (c_int64 * 1)()
+
+    def __getattr__(self, name: str) -> Any:
+        arguments, _, result = SIGNATURES[name].partition(":")
+        function = PROTOTYPE(TYPES.get(result), *(TYPES[kind] for kind in arguments))(self.address_of(f"gl{name}"))
+        setattr(self, name, function)
+        return function
+
+    def integer(self, name: int) -> int:
+        self.GetIntegerv(name, self._ints)
+        return int(self._ints[0])
+
+    def indexed(self, name: int, index: int) -> int:
+        self.GetInteger64i_v(name, index, self._long)
+        return int(self._long[0])
+
+    def ask(self, getter: Any, *arguments: int) -> Any:
+        """Calls a getter whose last argument is where it writes. The answer holds until the next question."""
+        getter(*arguments, self._ints)
+        return self._ints
+
+    def create(self, kind: str) -> int:
+        return int(self.ask(getattr(self, f"Gen{kind}"), 1)[0])
+
+    def delete(self, kind: str, names: list[int]) -> None:
+        getattr(self, f"Delete{kind}")(len(names), (c_uint * len(names))(*names))
+        names.clear()

@@ -1,0 +1,70 @@
+"""The GL objects that an upscaler owns. Each is made at its first use and reshaped in place."""
+
+from ..errors import InputError, OutOfMemoryError
+from . import enums
+from .api import Gl
+from .state import TARGET_UNIT, State
+from .textures import DEPTH_FORMATS
+
+TEXTURE_PARAMETERS = {
+    enums.TEXTURE_MIN_FILTER: enums.LINEAR,
+    enums.TEXTURE_MAG_FILTER: enums.LINEAR,
+    enums.TEXTURE_WRAP_S: enums.CLAMP_TO_EDGE,
+    enums.TEXTURE_WRAP_T: enums.CLAMP_TO_EDGE,
+}
+
+
+class Objects:
+    def __init__(self, gl: Gl) -> None:
+        self._gl = gl
+        self._names: dict[tuple[str, object], int] = {}
+        self._shapes: dict[object, tuple[tuple[int, int], int]] = {}
+        self.buffer_sizes: dict[object, int] = {}
+
+    def get(self, kind: str, role: object) -> int:
+        """`kind` as in glGen...: Buffers, Textures, Samplers, Framebuffers or Queries."""
+        name = self._names.get((kind, role))
+        if name is None:
+            name = self._names[kind, role] = self._gl.create(kind)
+        return name
+
+    def buffer(self, state: State, role: object, size: int, usage: int = enums.DYNAMIC_COPY, content: bytes | None = None) -> int:
+        """Grows to the largest size ever asked for."""
+        gl, name = self._gl, self.get("Buffers", role)
+        size = max(size, 16)
+        if self.buffer_sizes.get(role, 0) < size:
+            state.buffer(enums.COPY_WRITE_BUFFER, name)
+            self.buffer_sizes[role] = 0
+            gl.BufferData(enums.COPY_WRITE_BUFFER, size, content, usage)
+            self._check(gl.ask(gl.GetBufferParameteriv, enums.COPY_WRITE_BUFFER, enums.BUFFER_SIZE)[0] >= min(size, 2**31 - 1))
+            self.buffer_sizes[role] = size
+        return name
+
+    def texture(self, state: State, role: str, size: tuple[int, int], internal_format: int) -> int:
+        gl, name = self._gl, self.get("Textures", role)
+        if self._shapes.get(role) != (size, internal_format):
+            if max(size) > (limit := gl.integer(enums.MAX_TEXTURE_SIZE)):
+                raise InputError(f"a texture of {size[0]}x{size[1]} is over this GL driver's limit of {limit} a side; use OpenCL")
+            self._shapes.pop(role, None)
+            state.texture(TARGET_UNIT, name)
+            state.buffer(enums.PIXEL_UNPACK_BUFFER, 0)
+            layout = DEPTH_FORMATS.get(internal_format, enums.RGBA)
+            gl.TexImage2D(enums.TEXTURE_2D, 0, internal_format, *size, 0, layout, enums.UNSIGNED_BYTE, None)
+            sides = (enums.TEXTURE_WIDTH, enums.TEXTURE_HEIGHT)
+            self._check(tuple(gl.ask(gl.GetTexLevelParameteriv, enums.TEXTURE_2D, 0, side)[0] for side in sides) == size)
+            for parameter, value in TEXTURE_PARAMETERS.items():
+                gl.TexParameteri(enums.TEXTURE_2D, parameter, value)
+            self._shapes[role] = size, internal_format
+        return name
+
+    def close(self) -> None:
+        for (kind, _), name in self._names.items():
+            self._gl.delete(kind, [name])
+        for held in (self._names, self._shapes, self.buffer_sizes):
+            held.clear()
+
+    def _check(self, allocated: bool) -> None:
+        """By the outcome, since glGetError would take away an error of the caller's."""
+        if not allocated:
+            self._gl.GetError()
+            raise OutOfMemoryError("the GL device is out of memory; use smaller frames")

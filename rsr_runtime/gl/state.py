@@ -1,0 +1,113 @@
+"""Borrowing pieces of the caller's GL state, and giving them back."""
+
+from collections.abc import Callable
+from typing import Any
+
+from . import enums
+from .api import Gl
+
+BINDINGS = {
+    enums.UNIFORM_BUFFER: enums.UNIFORM_BUFFER_BINDING,
+    enums.SHADER_STORAGE_BUFFER: enums.SHADER_STORAGE_BUFFER_BINDING,
+    enums.PIXEL_PACK_BUFFER: enums.PIXEL_PACK_BUFFER_BINDING,
+    enums.PIXEL_UNPACK_BUFFER: enums.PIXEL_UNPACK_BUFFER_BINDING,
+    enums.COPY_WRITE_BUFFER: enums.COPY_WRITE_BUFFER,
+}
+RANGES = {
+    enums.UNIFORM_BUFFER: (enums.UNIFORM_BUFFER_START, enums.UNIFORM_BUFFER_SIZE),
+    enums.SHADER_STORAGE_BUFFER: (enums.SHADER_STORAGE_BUFFER_START, enums.SHADER_STORAGE_BUFFER_SIZE),
+}
+IMAGE_BINDING = (
+    *(enums.IMAGE_BINDING_NAME, enums.IMAGE_BINDING_LEVEL, enums.IMAGE_BINDING_LAYERED),
+    *(enums.IMAGE_BINDING_LAYER, enums.IMAGE_BINDING_ACCESS, enums.IMAGE_BINDING_FORMAT),
+)
+TIGHT_ROWS = {enums.PACK_ALIGNMENT: 1, enums.UNPACK_ALIGNMENT: 1} | dict.fromkeys(
+    (
+        *(enums.PACK_ROW_LENGTH, enums.PACK_SKIP_ROWS, enums.PACK_SKIP_PIXELS, enums.PACK_SWAP_BYTES),
+        *(enums.UNPACK_ROW_LENGTH, enums.UNPACK_SKIP_ROWS, enums.UNPACK_SKIP_PIXELS, enums.UNPACK_SWAP_BYTES),
+    ),
+    0,
+)
+# As shaders/textures.glsl binds them. Our own textures are set up on the target's unit.
+SOURCE_UNIT, DEPTH_UNIT, TARGET_UNIT = 4, 5, 6
+
+
+class State:
+    """Every change of state goes through here. The end of the `with` block undoes each, the last first."""
+
+    def __init__(self, gl: Gl) -> None:
+        self.gl = gl
+        self._undo: dict[object, tuple[Callable[..., Any], tuple[int, ...]]] = {}
+
+    def __enter__(self) -> "State":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        while self._undo:
+            _, (function, arguments) = self._undo.popitem()
+            function(*arguments)
+
+    def texture(self, unit: int, name: int) -> None:
+        """Leaves the unit active."""
+        gl, undo = self.gl, self._undo
+        if "active" not in undo:
+            undo["active"] = gl.ActiveTexture, (gl.integer(enums.ACTIVE_TEXTURE),)
+        gl.ActiveTexture(enums.TEXTURE0 + unit)
+        if unit not in undo:
+            undo[unit] = self._rebind_texture, (unit, gl.integer(enums.TEXTURE_BINDING_2D))
+        gl.BindTexture(enums.TEXTURE_2D, name)
+
+    def sampled_texture(self, unit: int, name: int, sampler: int) -> None:
+        self.texture(unit, name)
+        if ("sampler", unit) not in self._undo:
+            self._undo["sampler", unit] = self.gl.BindSampler, (unit, self.gl.integer(enums.SAMPLER_BINDING))
+        self.gl.BindSampler(unit, sampler)
+
+    def image(self, name: int, internal_format: int) -> None:
+        gl = self.gl
+        if "image" not in self._undo:
+            self._undo["image"] = gl.BindImageTexture, (0, *[gl.indexed(each, 0) for each in IMAGE_BINDING])
+        gl.BindImageTexture(0, name, 0, 0, 0, enums.WRITE_ONLY, internal_format)
+
+    def buffer(self, target: int, name: int) -> None:
+        if target not in self._undo:
+            self._undo[target] = self.gl.BindBuffer, (target, self.gl.integer(BINDINGS[target]))
+        self.gl.BindBuffer(target, name)
+
+    def indexed_buffer(self, target: int, index: int, name: int) -> None:
+        gl = self.gl
+        if (target, index) not in self._undo:
+            if target not in self._undo:  # an indexed binding sets the general one too
+                self.buffer(target, name)
+            held = gl.indexed(BINDINGS[target], index)
+            if held and (size := gl.indexed(RANGES[target][1], index)):
+                self._undo[target, index] = gl.BindBufferRange, (target, index, held, gl.indexed(RANGES[target][0], index), size)
+            else:
+                self._undo[target, index] = gl.BindBufferBase, (target, index, held)
+        gl.BindBufferBase(target, index, name)
+
+    def program(self, name: int) -> None:
+        if "program" not in self._undo:
+            self._undo["program"] = self.gl.UseProgram, (self.gl.integer(enums.CURRENT_PROGRAM),)
+        self.gl.UseProgram(name)
+
+    def framebuffer(self, target: int, name: int) -> None:
+        binding = enums.READ_FRAMEBUFFER_BINDING if target == enums.READ_FRAMEBUFFER else enums.DRAW_FRAMEBUFFER_BINDING
+        self._undo.setdefault(target, (self.gl.BindFramebuffer, (target, self.gl.integer(binding))))
+        self.gl.BindFramebuffer(target, name)
+
+    def disable(self, *capabilities: int) -> None:
+        for capability in capabilities:
+            if self.gl.IsEnabled(capability):
+                self._undo[capability] = self.gl.Enable, (capability,)
+                self.gl.Disable(capability)
+
+    def tight_rows(self) -> None:
+        for name, value in TIGHT_ROWS.items():
+            if (held := self.gl.integer(name)) != value:
+                self._undo[name] = self.gl.PixelStorei, (name, held)
+                self.gl.PixelStorei(name, value)
+
+    def _rebind_texture(self, unit: int, name: int) -> None:
+        self.gl.ActiveTexture(enums.TEXTURE0 + unit)
+        self.gl.BindTexture(enums.TEXTURE_2D, name)
