@@ -1,0 +1,1 @@
+"""The demo scene, the frame viewer, and short examples of integration."""

@@ -1,0 +1,1 @@
+"""The frame viewer: `python -m demo.viewer` in a checkout, `rsr view` when installed."""

@@ -10,6 +10,7 @@ from torch.nn import functional
 from ..errors import ModelError
 from ..model import Model, Node
 from .network import Network, bilinear, trim
+from .prelu import prelu
 
 
 class GraphNetwork(Network):
@@ -73,7 +74,7 @@ class _Layer(nn.Module):
             case "conv":
                 result = functional.conv2d(first, weights["weight"], bias, padding=self.padded * node.kernel_size // 2)
                 if node.activation == "prelu":
-                    return functional.prelu(result, weights["slope"])
+                    return prelu(result, weights["slope"])
                 return result.relu() if node.activation == "relu" else result
             case "conv_transpose":
                 result = functional.conv_transpose2d(first, weights["weight"], bias, 2, 1, 1)

@@ -9,6 +9,7 @@ from torch.nn import functional
 from ..model import GraphBuilder, Model
 from .convrep import convolution_maker, kernel_of
 from .network import Network, bilinear, to_array, trim
+from .prelu import Prelu
 
 # Edges are a few hundredths high; this brings them to the unit scale that the optimiser expects.
 CONTRAST = 8
@@ -23,7 +24,7 @@ class ResidualNet(Network):
         self.reach = len(widths) + last_size // 2
         make = convolution_maker(form, padded=False, bias=False)
         self.hidden = nn.ModuleList(make(a, b, 3) for a, b in zip((3 + depth, *widths), widths, strict=False))
-        self.activations = nn.ModuleList(nn.PReLU(width) for width in widths)
+        self.activations = nn.ModuleList(Prelu(width) for width in widths)
         self.last = make(widths[-1], 12, last_size)
 
     def _first_kernel(self) -> Tensor:

@@ -11,6 +11,7 @@ from ..model import GraphBuilder, Model
 from .convrep import ConvolutionMaker, arrays_of, convolution_maker
 from .losses import charbonnier, colour
 from .network import Network, bilinear, to_array
+from .prelu import Prelu
 
 MEAN = (0.4488, 0.4371, 0.4040)
 OFFICIAL_PIXEL_SCALE = 255.0
@@ -55,11 +56,11 @@ class SyeNet(Network):
         super().__init__()
         self.make: ConvolutionMaker = convolution_maker(form, padded=True)
         make, q = self.make, 1.0 if form == "plain" else 0.1
-        deep = nn.Sequential(make(inputs, width, 5), nn.PReLU(width), make(width, width, 3))
+        deep = nn.Sequential(make(inputs, width, 5), Prelu(width), make(width, width, 3))
         self.head = QuadraticUnit(deep, make(inputs, width, 5), width, q)
         self.body = QuadraticUnit(make(width, width, 3), make(width, width, 1), width, q)
         self.att = nn.Sequential(
-            nn.AdaptiveAvgPool2d(1), make(width, width, 1), nn.PReLU(width), make(width, width, 1), nn.Sigmoid()
+            nn.AdaptiveAvgPool2d(1), make(width, width, 1), Prelu(width), make(width, width, 1), nn.Sigmoid()
         )
 
     def core(self, features: Tensor) -> Tensor:

@@ -1,0 +1,1 @@
+"""Whole programs of a few dozen lines that put the upscaler in a render loop."""

@@ -1,0 +1,80 @@
+"""The viewer's command line."""
+
+import argparse
+from contextlib import closing
+from itertools import count
+from pathlib import Path
+
+from rsr_runtime import DeviceError, InputError
+from rsr_runtime.base import BACKENDS
+from rsr_runtime.cli import options
+from rsr_runtime.images import image_format, write_picture
+from rsr_runtime.limits import check_input_size
+from rsr_runtime.model import DEFAULT_MODEL, Model, load_model, shipped_models
+
+from .settings import FILTERS, VIEWS, Settings
+
+DEPTH_MODEL = "rendersr-depth"
+SCREENSHOT_FRAMES = 3  # the overlay takes two to settle its layout
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", nargs="?", type=Path, help="a frame set or plain pictures (default: the live scene)")
+    parser.add_argument("--model", "-m", metavar="M", help=f"on the right (default: {DEPTH_MODEL}, or {DEFAULT_MODEL} without depth)")
+    parser.add_argument("--left", default="bicubic", metavar="M", help=f"{', '.join(FILTERS)} or a model")
+    parser.add_argument("--input", default="lr", metavar="NAME", help="the input folder of a frame set")
+    parser.add_argument("--sharpness", type=float, metavar="S")
+    parser.add_argument("--backend", choices=BACKENDS)
+    parser.add_argument("--layered", action="store_true")
+    parser.add_argument("--view", choices=VIEWS, default="picture")
+    parser.add_argument("--magnifier", type=float, nargs=2, metavar=("X", "Y"), help="open it here, in shares of the window")
+    parser.add_argument("--size", type=options.size, default=(1280, 720), metavar="WxH", help="of the window")
+    parser.add_argument("--seed", type=options.count, default=0, help="another village")
+    parser.add_argument("--headless", action="store_true", help="run with no display")
+    parser.add_argument("--frames", type=options.count, metavar="N", help="stop after this many")
+    parser.add_argument("--screenshot", type=Path, metavar="FILE", help="save the last frame")
+
+
+def run(args: argparse.Namespace) -> None:
+    from rsr_runtime.gl import TextureUpscaler
+
+    from .methods import Methods
+    from .screens import Offscreen, Window
+    from .sources import FolderSource, SceneSource
+    from .viewer import Viewer
+
+    check_input_size(*args.size, what="the window")
+    if args.screenshot:
+        image_format(args.screenshot)
+        if args.folder and args.screenshot.exists() and args.screenshot.resolve().is_relative_to(args.folder.resolve()):
+            options.protect_inputs(args.screenshot, args.screenshot)
+    models = _models(args)
+    frames = args.frames or (SCREENSHOT_FRAMES if args.headless or args.screenshot else None)
+    screen = (Offscreen if args.headless else Window)(args.size)
+    with closing(screen), closing(Methods(screen.ctx, models)) as methods:
+        ctx = screen.ctx
+        source = FolderSource(ctx, args.folder, args.input) if args.folder else SceneSource(ctx, args.seed)
+        right = args.model or (DEPTH_MODEL if source.has_depth else DEFAULT_MODEL)
+        with TextureUpscaler(ctx, models.get(right, DEFAULT_MODEL), backend=args.backend, sharpness=args.sharpness) as first:
+            settings = Settings([*FILTERS, *models], args.left, right, first.backend, first.sharpness, view=args.view)
+        settings.plan = "layered" if args.layered else "fused"
+        if args.magnifier:
+            settings.magnifier, settings.pointer = True, tuple(args.magnifier)
+        viewer = Viewer(ctx, source, methods, settings)
+        for number in count(1):
+            picture = screen.show(viewer, read_back=bool(args.screenshot))
+            if settings.quit or number == frames:
+                break
+    if args.headless and viewer.problems:
+        raise DeviceError(viewer.problems[0])
+    if picture is not None:
+        write_picture(args.screenshot, picture)
+        print(f"Wrote {args.screenshot}.")
+
+
+def _models(args: argparse.Namespace) -> dict[str, Model]:
+    asked = [name for name in (args.left, args.model) if name and name not in FILTERS]
+    models = {name: load_model(name) for name in (*shipped_models(), *asked)}
+    if any(models[name].task == "isp" for name in asked):
+        raise InputError("the viewer shows RGB frames, and this model takes RAW; use 'rsr upscale'")
+    return {name: model for name, model in models.items() if model.task != "isp"}

@@ -1,0 +1,106 @@
+"""The panel, the labels and the help, drawn over the upscaled picture."""
+
+from collections.abc import Sequence
+from importlib.resources import files
+
+import numpy as np
+from imgui_bundle import ImVec2, ImVec4, imgui
+
+from rsr_runtime.base import BACKENDS, PLANS
+
+from ..scene import ANTI_ALIASING
+from .controls import CONTROLS
+from .methods import Side
+from .settings import VIEWS, Settings
+from .sources import Frame
+
+FLOATING = imgui.WindowFlags_.always_auto_resize | imgui.WindowFlags_.no_move | imgui.WindowFlags_.no_nav
+LABEL = FLOATING | imgui.WindowFlags_.no_decoration | imgui.WindowFlags_.no_inputs
+ACCENT, WARNING = ImVec4(0.25, 0.62, 0.9, 0.75), ImVec4(1, 0.72, 0.3, 1)
+PANEL_EMS = 18
+
+
+def set_style() -> None:
+    imgui.get_io().set_ini_filename("")
+    imgui.get_io().fonts.add_font_from_file_ttf(str(files("imgui_bundle") / "assets" / "fonts" / "DroidSans.ttf"))
+    style = imgui.get_style()
+    style.window_rounding, style.frame_rounding, style.window_border_size, style.font_size_base = 6, 3, 0, 15
+    style.set_color_(imgui.Col_.window_bg, ImVec4(0.06, 0.07, 0.09, 0.88))
+    style.set_color_(imgui.Col_.plot_histogram, ACCENT)
+
+
+def draw_overlay(
+    settings: Settings, frame: Frame, sides: tuple[Side, Side], frame_times: Sequence[float], notices: list[str]
+) -> None:
+    display, em = imgui.get_io().display_size, imgui.get_font_size()
+    if settings.overlay:
+        for name, side, way in (("left", sides[0], -1), ("right", sides[1], 1)):
+            _begin(name, ImVec2(settings.split * display.x + way * em, display.y - em), ImVec2(way < 0, 1), LABEL)
+            imgui.text_unformatted(side.label)
+            imgui.end()
+        imgui.set_next_window_size_constraints(ImVec2(PANEL_EMS * em, 0), ImVec2(PANEL_EMS * em, max(display.y - 2 * em, em)))
+        if _begin("rsr   (H for help)", ImVec2(em, em), ImVec2(0, 0), FLOATING):
+            _choices(settings, frame)
+            _timings(frame, sides[0] if sides[0].device and not sides[1].device else sides[1], frame_times)
+        imgui.end()
+    if notices:
+        _begin("notices", ImVec2(display.x - em, em), ImVec2(1, 0), LABEL)
+        imgui.push_text_wrap_pos(26 * em)
+        imgui.push_style_color(imgui.Col_.text, WARNING)
+        imgui.text_unformatted("\n".join(notices))
+        imgui.pop_style_color()
+        imgui.pop_text_wrap_pos()
+        imgui.end()
+    if settings.help:
+        _begin("help", ImVec2(display.x / 2, display.y / 2), ImVec2(0.5, 0.5), LABEL)
+        for control in CONTROLS:
+            _pair(control.keys, control.meaning, 8 * em)
+        imgui.end()
+
+
+def _begin(name: str, place: ImVec2, pivot: ImVec2, flags: int) -> bool:
+    imgui.set_next_window_pos(place, imgui.Cond_.always, pivot)
+    return imgui.begin(name, None, flags)[0]
+
+
+def _pair(name: str, value: str, column: float) -> None:
+    imgui.text_unformatted(name)
+    imgui.same_line(column)
+    imgui.text_unformatted(value)
+
+
+def _choices(settings: Settings, frame: Frame) -> None:
+    lists = {"left": settings.methods, "right": settings.methods, "view": VIEWS, "backend": BACKENDS, "plan": PLANS}
+    imgui.push_item_width(11 * imgui.get_font_size())
+    for name, choices in (lists | ({"anti_aliasing": ANTI_ALIASING} if frame.render_ms else {})).items():
+        _, index = imgui.combo(name.replace("_", "-"), choices.index(getattr(settings, name)), list(choices))
+        setattr(settings, name, choices[index])
+    shown = "%.2f" if settings.sharpness else "off"
+    _, settings.sharpness = imgui.slider_float("sharpness", settings.sharpness, 0, 1, shown, imgui.SliderFlags_.always_clamp)
+    imgui.pop_item_width()
+    _, settings.paused = imgui.checkbox("pause", settings.paused)
+    imgui.same_line()
+    _, settings.magnifier = imgui.checkbox("magnifier", settings.magnifier)
+
+
+def _timings(frame: Frame, side: Side, frame_times: Sequence[float]) -> None:
+    em, timings = imgui.get_font_size(), side.timings
+    imgui.separator()
+    imgui.push_text_wrap_pos(0)
+    imgui.text_unformatted(f"{frame.label}, {frame.colour.width}x{frame.colour.height}\n{side.device}".strip())
+    imgui.pop_text_wrap_pos()
+    if timings.steps:
+        rows = [(step.name, step.milliseconds) for step in timings.steps]
+        for name, milliseconds in [("upload", timings.upload_ms), *rows, ("download", timings.download_ms)]:
+            start, width = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x
+            end = ImVec2(start.x + width * milliseconds / max(timings.total_ms, 1e-6), start.y + em + 1)
+            imgui.get_window_draw_list().add_rect_filled(start, end, imgui.get_color_u32(ACCENT), 2)
+            figure = f"{milliseconds:.2f} ms"
+            _pair(name, figure, width - imgui.calc_text_size(figure).x + imgui.get_style().window_padding.x)
+    imgui.separator()
+    times = np.array(frame_times, np.float32)
+    imgui.plot_lines("##frames", times, 0, f"viewer frame {times[-1]:.0f} ms", 0, 1.6 * times.max(), ImVec2(-1, 2.6 * em))
+    if frame.render_ms and frame.native_ms:
+        upscaled = frame.native_ms if side.label == "native" else frame.render_ms + side.milliseconds
+        _pair("upscaled", f"{1e3 / upscaled:.1f} fps, {frame.native_ms / upscaled:.2f}x native", 6 * em)
+        _pair("native", f"{1e3 / frame.native_ms:.1f} fps", 6 * em)
