@@ -12,6 +12,7 @@ from ..plan.weights import kernel, padded, per_channel
 from .subpixel import with_subpixel_convolutions
 
 MAX_BINDS = 14  # and one for a partial sum; mpv fails to link a pass with 16
+UNSUPPORTED = "a user shader can hold only convolutions at the input's size, then enlargements by 2; export to glsl"
 WHEN = "//!WHEN OUTPUT.w MAIN.w / 1.2 > OUTPUT.h MAIN.h / 1.2 > *"
 SHARPEN = """    vec3 centre = rsr_picture_texOff(0).rgb, ring = vec3(0.0);
     float darkest = centre.g, brightest = centre.g;
@@ -36,7 +37,7 @@ def export_mpv(model: Model, sharpness: float = 0) -> str:
     for number, stage in enumerate(stages):
         if stage.op == "conv":
             if stage.scale2 != 2 or stage.inputs[0] not in textures:
-                raise ModelError("a user shader can hold only a chain of convolutions at the input's size; export to glsl")
+                raise ModelError(UNSUPPORTED)
             textures[stage] = [f"rsr_{number}_{block}" for block in range(stage.blocks)]
             for block, name in enumerate(textures[stage]):
                 passes += _convolution(stage, block, textures[stage.inputs[0]], name)
@@ -88,11 +89,22 @@ def _expression(stage: Stage, textures: dict[Stage, list[str]], binds: dict[str,
     if stage.op == "add" and stage.scale2 == 4:
         terms = [_expression(read, textures, binds) for read in stage.inputs]
         return " + ".join([*terms, f"vec3({_numbers(per_channel(stage, 'bias', 3))})"])
-    if stage.op not in ("shuffle", "resize") or stage.scale2 != 4 or stage.inputs[0] not in textures:
-        raise ModelError("a user shader can end only in a sum of shuffles and enlargements by 2; export to glsl")
-    names = textures[stage.inputs[0]]
-    binds.update(dict.fromkeys(names))
+    if stage.op not in ("shuffle", "resize") or stage.scale2 != 4:
+        raise ModelError(UNSUPPORTED)
+    source = stage.inputs[0]
     if stage.op == "shuffle":
-        return "vec3(" + ", ".join(f"{name}_texOff(-lean)[phase]" for name in names) + ")"
+        return "vec3(" + ", ".join(f"{_sample(source, block, '-lean', textures, binds)}[phase]" for block in range(3)) + ")"
     taps = {"0.0, 0.0": 9, "1.0, 0.0": 3, "0.0, 1.0": 3, "1.0, 1.0": 1}
-    return " + ".join(f"{names[0]}_texOff(sign(lean) * vec2({tap}) - lean).rgb * {share / 16}" for tap, share in taps.items())
+    samples = ((_sample(source, 0, f"sign(lean) * vec2({tap}) - lean", textures, binds), share) for tap, share in taps.items())
+    return " + ".join(f"{sample}.rgb * {share / 16}" for sample, share in samples)
+
+
+def _sample(stage: Stage, block: int, offset: str, textures: dict[Stage, list[str]], binds: dict[str, None]) -> str:
+    """Four channels of a map at the input's size."""
+    if stage in textures:
+        binds[textures[stage][block]] = None
+        return f"{textures[stage][block]}_texOff({offset})"
+    if stage.op != "add":
+        raise ModelError(UNSUPPORTED)
+    bias = per_channel(stage, "bias", 4 * stage.blocks)[4 * block : 4 * block + 4]
+    return f"({' + '.join(_sample(read, block, offset, textures, binds) for read in stage.inputs)} + vec4({_numbers(bias)}))"

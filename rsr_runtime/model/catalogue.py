@@ -8,7 +8,7 @@ from ..errors import ModelError
 from .file import read_model
 from .graph import Model
 
-DEFAULT_MODEL = "rendersr"
+DEFAULT_MODEL = "balanced"
 
 ModelSource = str | os.PathLike[str] | Model
 

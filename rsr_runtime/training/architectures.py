@@ -8,12 +8,7 @@ from .rendersr import RenderSR
 from .residual import ResidualNet
 from .syenet import Restorer, SyeNetX2, SyeNetX4
 
-# (widths of the hidden layers, kernel size of the last layer)
-TIERS = {
-    "fast": ((8, 8, 8), 1),
-    "balanced": ((12, 12, 12, 12), 3),
-    "quality": ((24,) * 8, 3),
-}
+TIER_WIDTHS = {"fast": (8, 8, 8), "balanced": (12, 12, 12, 12, 12), "quality": (32, 32, 32, 32, 32)}
 PLAIN_PIXEL_SCALE = 4.0
 
 
@@ -22,9 +17,8 @@ def build_network(
 ) -> Network:
     if colour_space != "rgb" and name != "rendersr":
         raise InputError(f"only rendersr has a choice of colour space, not {name}")
-    if name in TIERS:
-        default_widths, last_size = TIERS[name]
-        return ResidualNet(widths or default_widths, last_size, depth, form)
+    if name in TIER_WIDTHS:
+        return ResidualNet(widths or TIER_WIDTHS[name], depth, form)
     if widths and len(widths) > 1:
         raise InputError(f"{name} has one width; give a single number")
     if name == "rendersr":

@@ -13,42 +13,50 @@ from .prelu import Prelu
 
 # Edges are a few hundredths high; this brings them to the unit scale that the optimiser expects.
 CONTRAST = 8
+LINEAR_GAIN = 2
 
 
 class ResidualNet(Network):
-    """No biases, and first kernels that sum to zero: flat colour gets no correction, and contrast scales it."""
+    """No biases, and first kernels that sum to zero: flat colour gets no correction, and contrast scales it.
 
-    def __init__(self, widths: Sequence[int], last_size: int = 3, depth: bool = False, form: str = "plain") -> None:
+    A linear filter beside the chain does the plain sharpening, which would otherwise use up its few channels.
+    """
+
+    def __init__(self, widths: Sequence[int], depth: bool = False, form: str = "plain") -> None:
         super().__init__()
-        self.depth = depth
-        self.reach = len(widths) + last_size // 2
+        self.depth, self.reach = depth, len(widths)
         make = convolution_maker(form, padded=False, bias=False)
         self.hidden = nn.ModuleList(make(a, b, 3) for a, b in zip((3 + depth, *widths), widths, strict=False))
         self.activations = nn.ModuleList(Prelu(width) for width in widths)
-        self.last = make(widths[-1], 12, last_size)
+        self.last = make(widths[-1], 12, 1)
+        self.linear = nn.Parameter(torch.zeros(12, 3, 3, 3))
 
-    def _first_kernel(self) -> Tensor:
+    def _first_kernels(self) -> tuple[Tensor, Tensor]:
+        """The chain's and the linear filter's."""
         weight, _ = kernel_of(self.hidden[0])
-        colour = weight[:, :3] - weight[:, :3].mean(dim=(2, 3), keepdim=True)
-        return torch.cat([colour * CONTRAST, weight[:, 3:]], 1)
+        return torch.cat([_centred(weight[:, :3]) * CONTRAST, weight[:, 3:]], 1), _centred(self.linear) * LINEAR_GAIN
 
     def interior(self, pixels: Tensor) -> Tensor:
+        colour = trim(pixels[:, :3], self.reach - 1).contiguous(memory_format=torch.channels_last)
         with torch.autocast(pixels.device.type, enabled=False):  # differences of 8-bit values need all their bits
-            features = functional.conv2d(pixels, self._first_kernel())
+            first, linear = self._first_kernels()
+            features, sharpening = functional.conv2d(pixels, first), functional.conv2d(colour, linear)
         for activation, conv in zip(self.activations, [*self.hidden[1:], self.last], strict=True):
             features = conv(activation(features))
-        skip = trim(bilinear(trim(pixels[:, :3], self.reach - 1), 2), 2)
-        return skip + functional.pixel_shuffle(features, 2) / CONTRAST
+        return trim(bilinear(colour, 2), 2) + functional.pixel_shuffle((features + sharpening) / CONTRAST, 2)
 
     def to_model(self) -> Model:
-        graph = GraphBuilder()
+        graph, (first, linear) = GraphBuilder(), self._first_kernels()
         name = graph.add("inputs", "concat", "colour", "depth") if self.depth else "colour"
-        kernels = [self._first_kernel(), *(kernel_of(conv)[0] for conv in self.hidden[1:])]
+        kernels = [first, *(kernel_of(conv)[0] for conv in self.hidden[1:])]
         for number, (kernel, slope) in enumerate(zip(kernels, self.activations.parameters(), strict=True), 1):
-            name = graph.add(
-                f"conv{number}", "conv", name, activation="prelu", weight=to_array(kernel), slope=to_array(slope)
-            )
-        graph.add("subpixels", "conv", name, weight=to_array(kernel_of(self.last)[0]) / CONTRAST)
-        graph.add("shuffle", "shuffle", "subpixels")
+            name = graph.add(f"conv{number}", "conv", name, activation="prelu", weight=to_array(kernel), slope=to_array(slope))
+        graph.add("detail", "conv", name, weight=to_array(kernel_of(self.last)[0]) / CONTRAST)
+        graph.add("linear", "conv", "colour", weight=to_array(linear) / CONTRAST)
+        graph.add("shuffle", "shuffle", graph.add("subpixels", "add", "detail", "linear"))
         graph.add("picture", "add", "shuffle", graph.add("skip", "resize", "colour", factor=2))
         return Model(("colour", "depth") if self.depth else ("colour",), graph.nodes)
+
+
+def _centred(kernel: Tensor) -> Tensor:
+    return kernel - kernel.mean(dim=(2, 3), keepdim=True)

@@ -1,0 +1,44 @@
+import os
+import subprocess
+
+import pytest
+import torch
+from hypothesis import HealthCheck, settings
+from support import need
+
+from rsr_runtime.gl.context import headless_context
+
+torch.set_num_threads(1)
+settings.register_profile("quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path_factory, monkeypatch):
+    """So that no test sees the user's tuning, or another test's."""
+    monkeypatch.setenv("RSR_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+
+
+@pytest.fixture(params=["opencl", "glsl"])
+def backend(request):
+    return request.param
+
+
+@pytest.fixture
+def ctx():
+    context = headless_context(430)
+    yield context
+    error = context.error
+    context.release()
+    assert error == "GL_NO_ERROR"
+
+
+@pytest.fixture(scope="session")
+def display():
+    """The environment of a program that draws on a virtual screen."""
+    need("Xvfb")
+    server = subprocess.Popen(["Xvfb", "-displayfd", "1", "-screen", "0", "1280x800x24"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+    environment = {name: value for name, value in os.environ.items() if name != "WAYLAND_DISPLAY"}
+    yield environment | {"DISPLAY": f":{int(server.stdout.readline())}"}
+    server.terminate()
+    server.communicate()

@@ -1,0 +1,111 @@
+"""Exports, each run by the program that it is meant for."""
+
+import json
+import re
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+from support import ROOT, levels_apart, need, noise, random_model, rsr, run, sample_frame
+
+from rsr_runtime import Recorder, Upscaler
+from rsr_runtime.export.onnx_graph import export_onnx
+from rsr_runtime.export.subpixel import with_subpixel_convolutions
+from rsr_runtime.images import read_rgb, write_picture
+from rsr_runtime.model import load_model, shipped_models
+from rsr_runtime.probe import probe_frame
+from rsr_runtime.quality.metrics import psnr
+from rsr_runtime.training.reference import reference_picture
+
+
+def engine(model, frame, depth=None, **options):
+    with Upscaler(model, **options) as upscale:
+        return upscale(frame, depth)
+
+
+def in_onnx_runtime(graph, *planes):
+    session = onnxruntime.InferenceSession(graph)
+    feeds = {given.name: np.atleast_3d(plane).transpose(2, 0, 1)[None] for given, plane in zip(session.get_inputs(), planes, strict=False)}
+    return session.run(None, feeds)[0][0].transpose(1, 2, 0)
+
+
+@pytest.mark.parametrize("name", shipped_models())
+def test_onnx_matches_at_any_size(name, tmp_path):
+    assert rsr("export", name, "--to", "onnx", "-o", tmp_path / "m.onnx") == 0
+    onnx.checker.check_model(tmp_path / "m.onnx", full_check=True)
+    with Upscaler(name) as upscale:
+        for size in [(1, 1), (37, 21), (24, 50)]:
+            frame, depth = probe_frame(upscale.model, *size)
+            frame = frame / np.float32(255)
+            assert levels_apart(in_onnx_runtime(tmp_path / "m.onnx", frame, depth), upscale(frame, depth)) < 1e-4
+
+
+@pytest.mark.parametrize("kind", ["rendersr", "everything"])
+def test_onnx_holds_every_operation_and_sharpening(kind):
+    frame, depth, model = noise(13, 17), noise(13, 17, 1)[..., 0], random_model(kind)
+    for sharpness, tolerance in ((0, 1e-4), (0.7, 1e-3)):
+        expected = reference_picture(model, frame, depth, sharpness)
+        for form in (model, with_subpixel_convolutions(model)):
+            assert levels_apart(in_onnx_runtime(export_onnx(form, sharpness).SerializeToString(), frame, depth), expected) < tolerance
+
+
+def test_int8_stays_close_and_keeps_flat_colour(tmp_path):
+    frame, path = sample_frame(), tmp_path / "m.onnx"
+    Recorder(tmp_path / "set").add(frame, engine("balanced", frame))
+    assert rsr("export", "balanced", "--to", "onnx-int8", "--calibrate", tmp_path / "set", "-o", path) == 0
+    assert sum(tensor.data_type == onnx.TensorProto.INT8 and len(tensor.dims) == 4 for tensor in onnx.load(path).graph.initializer) == 7
+    assert psnr(255 * in_onnx_runtime(path, frame / np.float32(255)), engine("balanced", frame)) > 42
+    assert levels_apart(255 * in_onnx_runtime(path, np.full((9, 9, 3), 128 / 255, np.float32)), np.full((18, 18, 3), 128)) < 0.5
+
+
+@pytest.mark.parametrize(
+    "name, target, options, engine_options",
+    [
+        ("balanced", "glsl", [], {}),
+        ("syenet-x2", "glsl", ["--sharpness", 0], {}),
+        ("fast", "glsl", ["--any-size", "--sharpness", 0.6, "--alpha", "straight"], {"output_size": (302, 182), "sharpness": 0.6}),
+        ("fast", "glsl-es", ["--half"], {}),
+        ("balanced", "glsl-es", [], {}),
+        ("quality", "glsl-es", [], {}),
+    ],
+)
+def test_the_c_example_runs_exported_shaders(name, target, options, engine_options, tmp_path):
+    need("cc")
+    assert rsr("export", name, "--to", target, "-o", tmp_path, *options) == 0
+    api = ["-DGLES", "-lGLESv2"] if target == "glsl-es" else ["-lOpenGL"]
+    run("cc", "-Wall", "-Werror", f"-I{tmp_path}", ROOT / "demo" / "examples" / "with_c.c", "-lEGL", *api, "-o", tmp_path / "upscale")
+    frame = np.dstack([sample_frame(), np.full((121, 201), 255, np.uint8)])
+    frame[:30, :, 3] = 0 if "--alpha" in options else 255
+    expected = engine(name, frame, **engine_options)
+    result = run(tmp_path / "upscale", tmp_path, 201, 121, *engine_options.get("output_size", ()), input=frame.tobytes())
+    assert levels_apart(np.frombuffer(result.stdout, np.uint8).reshape(expected.shape), expected) <= 1
+
+
+@pytest.mark.parametrize(
+    "name, options",
+    [("balanced", []), ("rendersr-depth", ["--hdr", "--alpha", "premultiplied", "--any-size", "--depth-kind", "reversed"]), ("syenet-x4", ["--half", "--srgb"])],
+)
+def test_shaders_compile_for_vulkan_metal_and_direct3d(name, options, tmp_path):
+    need("glslangValidator", "spirv-cross")
+    assert rsr("export", name, "--to", "glsl", "-o", tmp_path, *options) == 0
+    manifest = json.loads((tmp_path / "manifest.json").read_text())
+    assert ("depth" in [binding["name"] for binding in manifest["bindings"]]) == load_model(name).needs_depth
+    for entry in manifest["passes"]:
+        run("glslangValidator", "-V", entry["file"], "-o", "pass.spv", cwd=tmp_path)
+        assert b"kernel void" in run("spirv-cross", "--msl", "pass.spv", cwd=tmp_path).stdout
+        run("spirv-cross", "--hlsl", "--shader-model", 50, "pass.spv", "--output", "pass.hlsl", cwd=tmp_path)
+        run("glslangValidator", "-D", "-V", "-S", "comp", "-e", "main", "pass.hlsl", "-o", "hlsl.spv", cwd=tmp_path)
+
+
+@pytest.mark.parametrize("name, sharpness", [("fast", 0.5), ("balanced", 0), ("quality", 0), ("rendersr", 0)])
+def test_the_mpv_shader_in_ffmpeg(name, sharpness, tmp_path):
+    need("ffmpeg")
+    frame = sample_frame()[:60, :80]
+    write_picture(tmp_path / "in.png", frame)
+    assert rsr("export", name, "--to", "mpv", "--sharpness", sharpness, "-o", tmp_path / "m.glsl") == 0
+    assert max(len(re.findall("//!BIND", each)) for each in (tmp_path / "m.glsl").read_text().split("//!DESC")) <= 15
+    scaling = "format=rgba,hwupload,libplacebo=w=iw*2:h=ih*2:custom_shader_path=m.glsl,hwdownload,format=rgba"
+    run("ffmpeg", "-init_hw_device", "vulkan", "-i", "in.png", "-update", 1, "-vf", scaling, "out.png", cwd=tmp_path)
+    inner = np.s_[12:-12, 12:-12]
+    assert levels_apart(read_rgb(tmp_path / "out.png")[inner], engine(name, frame, sharpness=sharpness)[inner]) <= 2

@@ -1,0 +1,198 @@
+"""Living in a game: no work per frame but launches, threads, failures, tuning and caches."""
+
+import os
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pyopencl as cl
+import pytest
+from support import RSR, noise_bytes, random_model, rsr, run
+
+from rsr_runtime import BuildError, ClosedError, DeviceError, InputError, OutOfMemoryError, Upscaler, base, tuner
+from rsr_runtime.base import Options
+from rsr_runtime.cache import cache_path
+from rsr_runtime.model import load_model
+from rsr_runtime.opencl import executor, programs
+from rsr_runtime.opencl.devices import Device, choose_device
+from rsr_runtime.plan import Variant, default_variant, source
+
+FRAME = noise_bytes(48, 64, 3)
+
+
+def forbid(monkeypatch, owner, name):
+    monkeypatch.setattr(owner, name, lambda *_, **__: pytest.fail(f"{name} was called during a frame"))
+
+
+@pytest.mark.parametrize("kind", ["CPU", "discrete GPU"])
+def test_a_frame_allocates_compiles_and_binds_nothing(kind, monkeypatch):
+    with Upscaler("fast") as upscale:
+        monkeypatch.setattr(Device, "kind", kind)
+        out = upscale(FRAME)
+        expected, out[:] = out.copy(), 0
+        for owner, name in [(cl, "Buffer"), (executor, "build_program"), (executor.Executor, "bind"), (executor.Executor, "configure")]:
+            forbid(monkeypatch, owner, name)
+        assert np.array_equal(upscale(FRAME, out=out), expected)
+
+
+@pytest.mark.parametrize("kind", ["CPU", "discrete GPU"])
+def test_dynamic_resolution_allocates_and_compiles_nothing(kind, monkeypatch):
+    with Upscaler("fast", output_size=(96, 72)) as upscale, Upscaler("fast", output_size=(96, 72)) as fresh:
+        viewports = [(0, 0, 48, 36), (3, 1, 61, 47), (0, 0, 64, 48), (9, 9, 30, 20)]
+        expected = [fresh(FRAME[y : y + h, x : x + w]) for x, y, w, h in viewports]
+        monkeypatch.setattr(Device, "kind", kind)
+        out = upscale(FRAME, viewport=viewports[0])
+        for owner, name in [(cl, "Buffer"), (executor, "build_program"), (base, "make_plan")]:
+            forbid(monkeypatch, owner, name)
+        for viewport, picture in zip(viewports, expected, strict=True):
+            assert np.abs(upscale(FRAME, viewport=viewport, out=out).astype(int) - picture).max() <= 1
+
+
+def test_the_fused_plan_is_one_launch_with_no_full_size_map():
+    if choose_device().kind != "CPU":
+        pytest.skip("a GPU's local memory cannot hold RenderSR whole")
+    with Upscaler("rendersr", sharpness=0.7) as upscale:
+        upscale(FRAME)
+        assert len(upscale.timings.steps) == 1 and upscale._lane.job.plan.cell_bytes == 0
+
+
+def test_timings_name_every_layer(backend):
+    with Upscaler(random_model("tier"), plan="layered", backend=backend) as upscale:
+        assert upscale.timings.steps == ()
+        upscale(FRAME)
+        steps = upscale.timings.steps
+    assert [step.name for step in steps] == ["unpack", *(node.name for node in upscale.model.nodes), "pack"]
+    assert all(step.milliseconds > 0 for step in steps) and steps[1].flops == 2 * 48 * 64 * 9 * 27
+
+
+def test_threads_work_side_by_side_and_take_turns(backend):
+    frames = [noise_bytes(20 + seed, 90, 3, seed=seed) for seed in range(4)]
+    with Upscaler("fast", backend=backend) as common:
+        expected = [common(frame) for frame in frames]
+
+        def work(index):
+            with Upscaler("fast", backend=backend) as own:
+                return all(np.array_equal(each(frames[index]), expected[index]) for each in (own, common) * 8)
+
+        with ThreadPoolExecutor(4) as pool:
+            assert all(pool.map(work, range(4)))
+
+
+def test_frames_in_flight_keep_their_own_pictures(backend):
+    frame = np.empty((30, 40, 3), np.uint8)
+    with Upscaler("fast", backend=backend) as upscale:
+        futures = []
+        for level in range(9):
+            frame[:] = level
+            futures.append(upscale.submit(frame))
+        failed = upscale.submit(frame.astype(np.int8))
+    assert [np.unique(future.result()).tolist() for future in futures] == [[level] for level in range(9)]
+    assert isinstance(failed.exception(), InputError)
+
+
+def test_use_after_close(backend):
+    upscale = Upscaler("fast", backend=backend)
+    upscale.close()
+    upscale.close()
+    for use in (lambda: upscale(FRAME), lambda: upscale.submit(FRAME), lambda: upscale.timings):
+        with pytest.raises(ClosedError):
+            use()
+
+
+def test_a_failed_build_leaves_the_upscaler_usable(backend, monkeypatch):
+    with Upscaler("fast", backend=backend) as upscale:
+        with monkeypatch.context() as patch, pytest.raises(BuildError) as caught:
+            patch.setattr(source, "read_source", lambda name: "nonsense here;")
+            upscale(FRAME)
+        assert "error" in caught.value.log and "\n" not in str(caught.value)
+        assert upscale(FRAME).shape == (96, 128, 3)
+
+
+def test_running_out_of_memory_leaves_the_upscaler_usable(monkeypatch):
+    real, too_large = cl.Buffer, choose_device().handle.max_mem_alloc_size * 64
+    with Upscaler("fast", plan="layered") as upscale:
+        expected = upscale(FRAME)
+        with monkeypatch.context() as patch, pytest.raises(OutOfMemoryError):
+            patch.setattr(cl, "Buffer", lambda context, flags, size=0, **_: real(context, flags, too_large))
+            upscale(noise_bytes(200, 200, 3))
+        assert np.array_equal(upscale(FRAME), expected)
+
+
+def test_a_missing_device_is_named(tmp_path):
+    with pytest.raises(DeviceError, match="rsr devices"):
+        Upscaler(device=99)
+    script = "import pyopencl; pyopencl.get_platforms = list; from rsr_runtime.cli import main; print(main(['devices']))"
+    result = run(sys.executable, "-c", script, text=True)
+    assert result.stdout == "1\n" and "no OpenCL device" in result.stderr and result.stderr.count("\n") == 1
+
+
+def test_the_library_prints_nothing_and_needs_neither_torch_nor_gl():
+    script = "import sys, numpy, rsr_runtime\nrsr_runtime.Upscaler()(numpy.zeros((5, 5, 3), 'u1'))\nassert not {'torch', 'moderngl'} & set(sys.modules)"
+    result = run(sys.executable, "-c", script)
+    assert result.stdout + result.stderr == b""
+
+
+def test_the_tuner_refuses_a_wrong_variant_and_its_winner_is_used(backend, monkeypatch):
+    good, bad = Variant(tile=(32, 8), group_size=64, local_memory=16 << 10), Variant(precision="half-storage")
+    real = source.read_source
+    spoiled = "\n#if HALF_MAPS\n#undef ACTIVATE\n#define ACTIVATE(value, block) (value)\n#endif\n"
+    monkeypatch.setattr(source, "read_source", lambda name: real(name) + spoiled * (name == "tiles/geometry.cl"))
+    for module in (tuner, base):
+        monkeypatch.setattr(module, "candidates", lambda *_: [bad, good])
+    search = tuner.Tuner(random_model("tier"), (32, 32), Options(backend=backend))
+    trials = list(search.trials())
+    assert [bool(trial.problem) for trial in trials] == [True, False] and search.store(trials).variant == good
+
+    def variant_in_use():
+        with Upscaler(random_model("tier"), backend=backend) as upscale:
+            upscale(FRAME)
+            return upscale._lane.job.plan.variant
+
+    assert variant_in_use() == good
+    for path in cache_path("tuning", "").parent.iterdir():
+        path.write_bytes(path.read_bytes()[:-3])
+    assert variant_in_use() == default_variant(search.device.traits)
+
+
+def test_tuned_half_precision_is_kept_to_eight_bit_frames_and_its_own_weights(monkeypatch):
+    half, model = Variant(precision="half-storage"), load_model("fast")
+    monkeypatch.setattr(base, "candidates", lambda *_: [half])
+    tuner.write_winner(choose_device().identity, model, False, half)
+    retrained = load_model("fast")
+    retrained.nodes[0].weights["slope"][0] += 1
+
+    def precision(model, element, **options):
+        with Upscaler(model, **options) as upscale:
+            return upscale._choose_variant(base.PixelFormat(element)).precision
+
+    assert precision(model, "UINT8") == "half-storage"
+    assert precision(model, "UINT16") == precision(retrained, "UINT8") == precision(model, "UINT8", precision="float") == "float"
+
+
+def test_the_tune_command(capsys):
+    assert rsr("tune", "-m", "fast", "--size", "64x64") == 0
+    assert "stored:" in capsys.readouterr().out and len(list(cache_path("tuning", "").parent.iterdir())) == 2
+
+
+def test_programs_are_cached_where_the_driver_does_not_and_damage_costs_only_time(monkeypatch, tmp_path):
+    monkeypatch.setattr(programs, "has_src_build_cache", lambda device: False)
+
+    def build():
+        return programs.build_program(choose_device().context, "empty", "kernel void run() {}")
+
+    def from_source():
+        return bool(build().get_info(cl.program_info.SOURCE))
+
+    assert from_source() and not from_source()
+    (path,) = cache_path("programs", "").parent.iterdir()
+    path.write_bytes(path.read_bytes()[:100])
+    assert from_source()
+    monkeypatch.setenv("RSR_CACHE_DIR", str(path / "under a file"))
+    assert build().all_kernels()[0].function_name == "run"
+
+
+def test_an_unwritable_cache_folder_costs_only_time(tmp_path):
+    (tmp_path / "file").touch()
+    blocked = str(tmp_path / "file" / "cache")
+    environment = os.environ | {"XDG_CACHE_HOME": blocked, "RSR_CACHE_DIR": blocked}
+    assert "whole call" in run(*RSR, "profile", "-m", "fast", "--size", "8x8", "--frames", 1, env=environment, text=True).stdout
