@@ -141,7 +141,13 @@ class UpscalerBase(ABC):
             )
 
     def _job(
-        self, size: Size, viewport: Viewport | None, output_size: Size | None, depth_element: str, bottom_up: bool, **format: Any
+        self,
+        size: Size,
+        viewport: Viewport | None,
+        output_size: Size | None,
+        depth_element: str,
+        bottom_up: bool,
+        **format: Any,
     ) -> Job:
         """A job whose `values` have no width stands for an empty frame, and is not run."""
         check_input_size(*size)
@@ -168,11 +174,20 @@ class UpscalerBase(ABC):
             self._plans[request] = make_plan(self.model, request, self.device.traits, self._choose_variant(pixels))
         gain, offset = depth.nearness_terms
         values = FrameValues(
-            width, height, out_width, out_height,
-            source_x=x, source_y=y + (height - 1) * bottom_up, source_pitch=size[0],
-            target_y=(out_height - 1) * bottom_up, target_pitch=out_width, row_step=-1 if bottom_up else 1,
-            sharpness=self._sharpness, depth_gain=gain, depth_offset=offset,
-        )  # fmt: skip
+            width,
+            height,
+            out_width,
+            out_height,
+            source_x=x,
+            source_y=y + (height - 1) * bottom_up,
+            source_pitch=size[0],
+            target_y=(out_height - 1) * bottom_up,
+            target_pitch=out_width,
+            row_step=-1 if bottom_up else 1,
+            sharpness=self._sharpness,
+            depth_gain=gain,
+            depth_offset=offset,
+        )
         whole = chosen or (size[0] * self.model.scale, size[1] * self.model.scale)
         return Job(self._plans[request], values, FrameValues(*size, *whole))
 

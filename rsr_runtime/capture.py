@@ -32,8 +32,12 @@ class Recorder:
         height, width = lr.shape[:2]
         factor = truth.shape[0] // (SCALE * height)
         if not factor or truth.shape[:2] != (factor * SCALE * height, factor * SCALE * width):
-            raise InputError(f"the truth is {truth.shape[1]}x{truth.shape[0]}; render it at 2 or 4 times {width}x{height}")
-        if (lr_aa is not None and lr_aa.shape[:2] != (height, width)) or (depth is not None and depth.shape != (height, width)):
+            raise InputError(
+                f"the truth is {truth.shape[1]}x{truth.shape[0]}; render it at 2 or 4 times {width}x{height}"
+            )
+        if (lr_aa is not None and lr_aa.shape[:2] != (height, width)) or (
+            depth is not None and depth.shape != (height, width)
+        ):
             raise InputError(f"depth and lr_aa must have the size of lr, {width}x{height}")
         pictures["hr"] = average_down(pictures["hr"], factor)
         name = f"{self._next:05d}"
@@ -53,7 +57,9 @@ class Recorder:
         return self.add(lr, truth, depth, average_down(_rgb(double), 2))
 
 
-def record(folder: str | os.PathLike[str], render: Render, times: Iterable[float], size: tuple[int, int] = (640, 360)) -> None:
+def record(
+    folder: str | os.PathLike[str], render: Render, times: Iterable[float], size: tuple[int, int] = (640, 360)
+) -> None:
     """Writes one frame for each of `times`. `render` must depend on its arguments alone."""
     recorder = Recorder(folder)
     for time in times:

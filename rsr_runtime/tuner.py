@@ -52,12 +52,18 @@ class Tuner:
         """Keeps the best fp32 variant and the best of all, and returns the latter."""
         default = default_variant(self.device.traits)
         for exact in (True, False):
-            allowed = [trial for trial in trials if not trial.problem and (trial.variant.precision == "float" or not exact)]
+            allowed = [
+                trial for trial in trials if not trial.problem and (trial.variant.precision == "float" or not exact)
+            ]
             if not allowed:
-                raise DeviceError("no fp32 variant gave the right picture on this device; use plan='layered', or another device")
+                raise DeviceError(
+                    "no fp32 variant gave the right picture on this device; use plan='layered', or another device"
+                )
             best = min(allowed, key=lambda trial: trial.milliseconds * (1 - MIN_GAIN * (trial.variant == default)))
             if not write_winner(self.device.identity, self._model, exact, best.variant):
-                raise OSError("the cache folder is not writable, so the result is lost; set RSR_CACHE_DIR to one that is")
+                raise OSError(
+                    "the cache folder is not writable, so the result is lost; set RSR_CACHE_DIR to one that is"
+                )
         return best
 
     def _problem(self, upscale: Upscaler, variant: Variant) -> str:

@@ -77,7 +77,10 @@ class Upscaler(UpscalerBase):
         The inputs are copied, and may be reused straight away.
         """
         self._check_open()
-        copies = np.array(frame, order="C"), np.array(depth, order="C") if self._needs_depth and depth is not None else None
+        copies = (
+            np.array(frame, order="C"),
+            np.array(depth, order="C") if self._needs_depth and depth is not None else None,
+        )
         return self._workers.submit(self._run_in_flight, *copies, **arguments)
 
     @property
@@ -123,9 +126,13 @@ class Upscaler(UpscalerBase):
         return GlslArrays()
 
     def _run_in_flight(
-        self, frame: np.ndarray, depth: np.ndarray | None, out: np.ndarray | None = None,
-        viewport: Viewport | None = None, output_size: Size | None = None,
-    ) -> np.ndarray:  # fmt: skip
+        self,
+        frame: np.ndarray,
+        depth: np.ndarray | None,
+        out: np.ndarray | None = None,
+        viewport: Viewport | None = None,
+        output_size: Size | None = None,
+    ) -> np.ndarray:
         with self._lane.lock:
             lane = _Lane(self._make_engine()) if self._idle_lanes.empty() else self._idle_lanes.get()
         try:
@@ -134,9 +141,14 @@ class Upscaler(UpscalerBase):
             self._idle_lanes.put(lane)
 
     def _run(
-        self, lane: _Lane, frame: np.ndarray, depth: np.ndarray | None, out: np.ndarray | None,
-        viewport: Viewport | None, output_size: Size | None,
-    ) -> np.ndarray:  # fmt: skip
+        self,
+        lane: _Lane,
+        frame: np.ndarray,
+        depth: np.ndarray | None,
+        out: np.ndarray | None,
+        viewport: Viewport | None,
+        output_size: Size | None,
+    ) -> np.ndarray:
         frame = np.asarray(frame)
         depth = np.asarray(depth) if self._needs_depth and depth is not None else None
         key = (
@@ -155,7 +167,12 @@ class Upscaler(UpscalerBase):
             out = np.empty(lane.out_shape, frame.dtype)
             direct = lane.plain
         else:
-            if not (isinstance(out, np.ndarray) and out.shape == lane.out_shape and out.dtype == frame.dtype and out.flags.writeable):
+            if not (
+                isinstance(out, np.ndarray)
+                and out.shape == lane.out_shape
+                and out.dtype == frame.dtype
+                and out.flags.writeable
+            ):
                 raise InputError(f"out does not fit; give a writable {frame.dtype} array of shape {lane.out_shape}")
             direct = lane.plain and out.flags.carray and not np.may_share_memory(out, frame)
         if direct and depth is None and frame.flags.carray:
@@ -169,22 +186,35 @@ class Upscaler(UpscalerBase):
         return out
 
     def _prepare(
-        self, lane: _Lane, frame: np.ndarray, depth: np.ndarray | None, viewport: Viewport | None, output_size: Size | None
+        self,
+        lane: _Lane,
+        frame: np.ndarray,
+        depth: np.ndarray | None,
+        viewport: Viewport | None,
+        output_size: Size | None,
     ) -> None:
         element, raw = ELEMENTS.get(frame.dtype.str[1:]), self._pixels.raw
         if element is None or (element == "RGB10_A2" and (frame.ndim != 2 or raw)):
-            raise InputError(f"the frame's dtype is {frame.dtype}; give uint8, uint16, float, or HxW uint32 of RGB10_A2")
+            raise InputError(
+                f"the frame's dtype is {frame.dtype}; give uint8, uint16, float, or HxW uint32 of RGB10_A2"
+            )
         if frame.ndim not in (2, 3) or frame.shape[2:] not in ((), (1,), (2,), (3,), (4,)):
             raise InputError(f"the frame's shape is {frame.shape}; give HxW, or HxWxC with 1 to 4 channels last")
         height, width, channels = (*frame.shape, 4 if element == "RGB10_A2" else 1)[:3]
         if raw and frame.ndim == 2 and height % 2 == width % 2 == 0:
             height, width, channels = height // 2, width // 2, 4
         elif raw and channels != 4:
-            raise InputError(f"the frame's shape is {frame.shape}; give an HxW Bayer mosaic with even sides, or HxWx4 planes")
+            raise InputError(
+                f"the frame's shape is {frame.shape}; give an HxW Bayer mosaic with even sides, or HxWx4 planes"
+            )
         depth_element = self._depth_element(depth, (width, height)) if self._needs_depth else ""
-        lane.job = job = self._job((width, height), viewport, output_size, depth_element, False, element=element, channels=channels)
+        lane.job = job = self._job(
+            (width, height), viewport, output_size, depth_element, False, element=element, channels=channels
+        )
         lane.out_shape = (job.values.out_height, job.values.out_width, *((3,) if raw else frame.shape[2:]))
-        lane.plain = bool(job.values.width) and frame.dtype == _native_type(frame.dtype) and not (raw and frame.ndim == 2)
+        lane.plain = (
+            bool(job.values.width) and frame.dtype == _native_type(frame.dtype) and not (raw and frame.ndim == 2)
+        )
         if job.values.width:
             lane.engine.prepare(job)
 
@@ -205,4 +235,4 @@ def _native_type(dtype: np.dtype) -> np.dtype:
 
 def _native(array: np.ndarray) -> np.ndarray:
     with np.errstate(over="ignore"):
-        return np.require(array, _native_type(array.dtype), "CA")
+        return np.require(array, _native_type(array.dtype), ("C", "A"))

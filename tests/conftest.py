@@ -9,7 +9,9 @@ from support import need
 from rsr_runtime.gl.context import headless_context
 
 torch.set_num_threads(1)
-settings.register_profile("quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+settings.register_profile(
+    "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
 settings.load_profile("quick")
 
 
@@ -37,7 +39,9 @@ def ctx():
 def display():
     """The environment of a program that draws on a virtual screen."""
     need("Xvfb")
-    server = subprocess.Popen(["Xvfb", "-displayfd", "1", "-screen", "0", "1280x800x24"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+    server = subprocess.Popen(
+        ["Xvfb", "-displayfd", "1", "-screen", "0", "1280x800x24"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+    )
     environment = {name: value for name, value in os.environ.items() if name != "WAYLAND_DISPLAY"}
     yield environment | {"DISPLAY": f":{int(server.stdout.readline())}"}
     server.terminate()

@@ -99,7 +99,9 @@ class RandomGraph(GraphBuilder):
 
     def deconv(self, name, source, inputs, outputs, gain=1.0, centre=0.0):
         weight = self.normal(inputs, outputs, 3, 3, gain=gain / (2 * inputs) ** 0.5)
-        return self.add(name, "conv_transpose", source, weight=weight, bias=centre + self.normal(outputs, gain=0.1 * gain))
+        return self.add(
+            name, "conv_transpose", source, weight=weight, bias=centre + self.normal(outputs, gain=0.1 * gain)
+        )
 
 
 @cache
@@ -117,9 +119,17 @@ def random_model(kind):
     assert kind == "everything"  # every operation, with zero padding, at all four scales
     graph.conv("fine", graph.add("centred", "add", "colour", bias=[-0.5, -0.4, -0.6]), 3, 5, 5, "prelu", 3)
     graph.conv("coarse", graph.add("pool", "pool", "fine"), 5, 8, 3)
-    graph.add("both", "concat", graph.add("enlarged", "resize", "pool", factor=2), graph.add("shuffled", "shuffle", "coarse"))
+    graph.add(
+        "both", "concat", graph.add("enlarged", "resize", "pool", factor=2), graph.add("shuffled", "shuffle", "coarse")
+    )
     graph.add("qcu", "qcu", graph.conv("wide", "both", 7, 5, 3), "fine", bias=graph.normal(5))
-    shapes = {"squeeze_weight": (6, 5), "squeeze_bias": (6,), "slope": (6,), "excite_weight": (5, 6), "excite_bias": (5,)}
+    shapes = {
+        "squeeze_weight": (6, 5),
+        "squeeze_bias": (6,),
+        "slope": (6,),
+        "excite_weight": (5, 6),
+        "excite_bias": (5,),
+    }
     graph.add("gate", "se_gate", "qcu", **{key: graph.normal(*shape, gain=0.6) for key, shape in shapes.items()})
     graph.deconv("double", graph.add("sum", "add", "gate", "fine"), 5, 12)
     graph.conv("tail", graph.add("quadruple", "shuffle", "double"), 3, 3, 3, gain=0.1)

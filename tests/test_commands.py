@@ -127,7 +127,23 @@ def test_a_mistake_gets_one_line_and_changes_no_file(command, message, tmp_path,
 
 
 def test_profile_and_its_trace(backend, tmp_path, capsys):
-    assert rsr("profile", "-m", "fast", "--size", "40x30", "--frames", 4, "--json", "--trace", "t.json", "--backend", backend) == 0
+    assert (
+        rsr(
+            "profile",
+            "-m",
+            "fast",
+            "--size",
+            "40x30",
+            "--frames",
+            4,
+            "--json",
+            "--trace",
+            "t.json",
+            "--backend",
+            backend,
+        )
+        == 0
+    )
     summary, events = json.loads(capsys.readouterr().out), json.loads((tmp_path / "t.json").read_text())["traceEvents"]
     assert sum(step["share"] for step in summary["steps"]) == pytest.approx(1) and summary["steps"][0]["gflops"] > 0
     assert 0 < summary["median_ms"] <= summary["p99_ms"]
@@ -139,7 +155,11 @@ def test_verify_passes_and_fails(backend, tmp_path, monkeypatch, capsys):
     command = "verify", "-m", "m.safetensors", "--size", "33x21", "--backend", backend
     assert rsr(*command) == 0
     real = source.read_source
-    monkeypatch.setattr(source, "read_source", lambda name: real(name).replace("8.0f))", "7.0f))" if name == "formulas.cl" else "8.0f))"))
+    monkeypatch.setattr(
+        source,
+        "read_source",
+        lambda name: real(name).replace("8.0f))", "7.0f))" if name == "formulas.cl" else "8.0f))"),
+    )
     assert "differ from PyTorch" in refusal(capsys, *command)
 
 

@@ -26,7 +26,10 @@ def engine(model, frame, depth=None, **options):
 
 def in_onnx_runtime(graph, *planes):
     session = onnxruntime.InferenceSession(graph)
-    feeds = {given.name: np.atleast_3d(plane).transpose(2, 0, 1)[None] for given, plane in zip(session.get_inputs(), planes, strict=False)}
+    feeds = {
+        given.name: np.atleast_3d(plane).transpose(2, 0, 1)[None]
+        for given, plane in zip(session.get_inputs(), planes, strict=False)
+    }
     return session.run(None, feeds)[0][0].transpose(1, 2, 0)
 
 
@@ -47,16 +50,28 @@ def test_onnx_holds_every_operation_and_sharpening(kind):
     for sharpness, tolerance in ((0, 1e-4), (0.7, 1e-3)):
         expected = reference_picture(model, frame, depth, sharpness)
         for form in (model, with_subpixel_convolutions(model)):
-            assert levels_apart(in_onnx_runtime(export_onnx(form, sharpness).SerializeToString(), frame, depth), expected) < tolerance
+            assert (
+                levels_apart(in_onnx_runtime(export_onnx(form, sharpness).SerializeToString(), frame, depth), expected)
+                < tolerance
+            )
 
 
 def test_int8_stays_close_and_keeps_flat_colour(tmp_path):
     frame, path = sample_frame(), tmp_path / "m.onnx"
     Recorder(tmp_path / "set").add(frame, engine("balanced", frame))
     assert rsr("export", "balanced", "--to", "onnx-int8", "--calibrate", tmp_path / "set", "-o", path) == 0
-    assert sum(tensor.data_type == onnx.TensorProto.INT8 and len(tensor.dims) == 4 for tensor in onnx.load(path).graph.initializer) == 7
+    assert (
+        sum(
+            tensor.data_type == onnx.TensorProto.INT8 and len(tensor.dims) == 4
+            for tensor in onnx.load(path).graph.initializer
+        )
+        == 7
+    )
     assert psnr(255 * in_onnx_runtime(path, frame / np.float32(255)), engine("balanced", frame)) > 42
-    assert levels_apart(255 * in_onnx_runtime(path, np.full((9, 9, 3), 128 / 255, np.float32)), np.full((18, 18, 3), 128)) < 0.5
+    assert (
+        levels_apart(255 * in_onnx_runtime(path, np.full((9, 9, 3), 128 / 255, np.float32)), np.full((18, 18, 3), 128))
+        < 0.5
+    )
 
 
 @pytest.mark.parametrize(
@@ -64,7 +79,12 @@ def test_int8_stays_close_and_keeps_flat_colour(tmp_path):
     [
         ("balanced", "glsl", [], {}),
         ("syenet-x2", "glsl", ["--sharpness", 0], {}),
-        ("fast", "glsl", ["--any-size", "--sharpness", 0.6, "--alpha", "straight"], {"output_size": (302, 182), "sharpness": 0.6}),
+        (
+            "fast",
+            "glsl",
+            ["--any-size", "--sharpness", 0.6, "--alpha", "straight"],
+            {"output_size": (302, 182), "sharpness": 0.6},
+        ),
         ("fast", "glsl-es", ["--half"], {}),
         ("balanced", "glsl-es", [], {}),
         ("quality", "glsl-es", [], {}),
@@ -74,17 +94,33 @@ def test_the_c_example_runs_exported_shaders(name, target, options, engine_optio
     need("cc")
     assert rsr("export", name, "--to", target, "-o", tmp_path, *options) == 0
     api = ["-DGLES", "-lGLESv2"] if target == "glsl-es" else ["-lOpenGL"]
-    run("cc", "-Wall", "-Werror", f"-I{tmp_path}", ROOT / "demo" / "examples" / "with_c.c", "-lEGL", *api, "-o", tmp_path / "upscale")
+    run(
+        "cc",
+        "-Wall",
+        "-Werror",
+        f"-I{tmp_path}",
+        ROOT / "demo" / "examples" / "with_c.c",
+        "-lEGL",
+        *api,
+        "-o",
+        tmp_path / "upscale",
+    )
     frame = np.dstack([sample_frame(), np.full((121, 201), 255, np.uint8)])
     frame[:30, :, 3] = 0 if "--alpha" in options else 255
     expected = engine(name, frame, **engine_options)
-    result = run(tmp_path / "upscale", tmp_path, 201, 121, *engine_options.get("output_size", ()), input=frame.tobytes())
+    result = run(
+        tmp_path / "upscale", tmp_path, 201, 121, *engine_options.get("output_size", ()), input=frame.tobytes()
+    )
     assert levels_apart(np.frombuffer(result.stdout, np.uint8).reshape(expected.shape), expected) <= 1
 
 
 @pytest.mark.parametrize(
     "name, options",
-    [("balanced", []), ("rendersr-depth", ["--hdr", "--alpha", "premultiplied", "--any-size", "--depth-kind", "reversed"]), ("syenet-x4", ["--half", "--srgb"])],
+    [
+        ("balanced", []),
+        ("rendersr-depth", ["--hdr", "--alpha", "premultiplied", "--any-size", "--depth-kind", "reversed"]),
+        ("syenet-x4", ["--half", "--srgb"]),
+    ],
 )
 def test_shaders_compile_for_vulkan_metal_and_direct3d(name, options, tmp_path):
     need("glslangValidator", "spirv-cross")

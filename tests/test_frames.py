@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from rsr_runtime.demo.scene import FAR, NEAR, Scene
 from support import levels_apart, noise, noise_bytes, random_model, sample_frame
 
 from rsr_runtime import DepthConvention, InputError, Upscaler, render_settings
-from rsr_runtime.demo.scene import FAR, NEAR, Scene
 from rsr_runtime.model import load_model
 from rsr_runtime.quality.metrics import psnr
 from rsr_runtime.quality.raw import pack_mosaic
@@ -38,11 +38,16 @@ def test_any_size_format_and_model_matches_pytorch(backend, size, dtype, channel
     frame, depth = (noise(*size, channels) * white).astype(dtype), noise(*size, 1)[..., 0]
     frame[..., colours:] = white
     order = np.s_[..., ::-1] if bgr else np.s_[...]
-    expected = reference_picture(model, (frame[..., :colours][order] / white).repeat(3 // colours, 2), depth, size=output_size)[order]
+    expected = reference_picture(
+        model, (frame[..., :colours][order] / white).repeat(3 // colours, 2), depth, size=output_size
+    )[order]
     with Upscaler(model, backend=backend, bgr=bgr, output_size=output_size) as upscale:
         large = upscale(frame, depth)
     assert large.dtype == frame.dtype
-    assert levels_apart(large[..., :colours], white * (expected if colours == 3 else expected.mean(2, keepdims=True))) <= STEPS[dtype]
+    assert (
+        levels_apart(large[..., :colours], white * (expected if colours == 3 else expected.mean(2, keepdims=True)))
+        <= STEPS[dtype]
+    )
     assert (large[..., colours:] == white).all()
 
 
@@ -138,7 +143,13 @@ def test_odd_strided_and_read_only_arrays(upscale):
     frame = noise_bytes(337, 543, 3)
     assert levels_apart(upscale(frame), np.rint(255 * reference_picture(upscale.model, frame / 255))) <= 1
     frame.flags.writeable = False
-    for view in (frame[:30], frame[:1], frame[40::-3, 5:60:2, ::-1], np.asfortranarray(frame[:9, :7]), np.broadcast_to(frame[0, :5], (4, 5, 3))):
+    for view in (
+        frame[:30],
+        frame[:1],
+        frame[40::-3, 5:60:2, ::-1],
+        np.asfortranarray(frame[:9, :7]),
+        np.broadcast_to(frame[0, :5], (4, 5, 3)),
+    ):
         assert np.array_equal(upscale(view), upscale(view.copy()))
 
 
@@ -174,7 +185,10 @@ def test_an_empty_frame_gives_an_empty_result(upscale):
 def test_other_output_sizes_resample_then_sharpen(backend, size):
     frame = sample_frame()
     with Upscaler("fast", backend=backend, sharpness=0.6, output_size=size) as upscale:
-        assert levels_apart(upscale(frame), np.rint(255 * reference_picture(upscale.model, frame / 255, None, 0.6, size))) <= 1
+        assert (
+            levels_apart(upscale(frame), np.rint(255 * reference_picture(upscale.model, frame / 255, None, 0.6, size)))
+            <= 1
+        )
 
 
 def test_a_mosaic_equals_its_packed_planes(backend):
@@ -204,7 +218,13 @@ FRAME, DEPTH = np.zeros((4, 6, 3), np.uint8), np.zeros((4, 6), np.float32)
         ({"frame": FRAME.astype(np.int32)}, "dtype is int32"),
         ({"frame": np.zeros((3, 8, 8), np.uint8)}, "channels last"),
         ({"frame": FRAME[None]}, "shape is"),
-        ({"frame": np.broadcast_to(np.uint8(0), (9000, 9000, 3)), "depth": np.broadcast_to(np.float32(0), (9000, 9000))}, "7680x4320"),
+        (
+            {
+                "frame": np.broadcast_to(np.uint8(0), (9000, 9000, 3)),
+                "depth": np.broadcast_to(np.float32(0), (9000, 9000)),
+            },
+            "7680x4320",
+        ),
         ({"depth": None}, "needs depth"),
         ({"depth": DEPTH[:2]}, "depth is 6x2, but the frame is 6x4"),
         ({"depth": DEPTH.astype(np.uint8)}, "depth's dtype"),
@@ -219,7 +239,10 @@ def test_bad_frames_are_refused_by_name(arguments, message):
         upscale(**({"frame": FRAME, "depth": DEPTH} | arguments))
 
 
-@pytest.mark.parametrize("options", [{"sharpness": 2}, {"sharpness": np.nan}, {"plan": "quick"}, {"backend": "cuda"}, {"alpha": "x"}, {"bits": 3}])
+@pytest.mark.parametrize(
+    "options",
+    [{"sharpness": 2}, {"sharpness": np.nan}, {"plan": "quick"}, {"backend": "cuda"}, {"alpha": "x"}, {"bits": 3}],
+)
 def test_bad_options_are_refused_by_name(options):
     with pytest.raises(InputError, match=next(iter(options))):
         Upscaler(**options)

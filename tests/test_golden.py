@@ -73,12 +73,18 @@ def test_the_masked_warm_up(task):
     output, reconstruction = network.warm_up(io["input"], io["warm.mask"])
     assert_close(output, io["warm.output"], 1e-4)
     assert_close(reconstruction, io["warm.reconstruction"], 1e-4)
-    assert_close(network.warm_up_loss(io["input"], io["target"], io["warm.mask"]).reshape(-1), io["warm.loss"].reshape(-1), 1e-4)
+    assert_close(
+        network.warm_up_loss(io["input"], io["target"], io["warm.mask"]).reshape(-1), io["warm.loss"].reshape(-1), 1e-4
+    )
 
 
 def test_losses_and_their_gradients():
     stored = load_file(shared("golden", "syenet", "losses.safetensors"))
-    functions = {"outlier_aware": losses.outlier_aware, "lle_isp": losses.outlier_aware_and_colour, "charbonnier": losses.charbonnier}
+    functions = {
+        "outlier_aware": losses.outlier_aware,
+        "lle_isp": losses.outlier_aware_and_colour,
+        "charbonnier": losses.charbonnier,
+    }
     for name, function in functions.items():
         output = stored["output"].clone().requires_grad_()
         loss = function(output, stored["target"])
@@ -98,7 +104,10 @@ def test_the_engine_gives_the_official_outputs(task, backend, plan, tmp_path):
     model, io = read_model(tmp_path / "m.safetensors"), load_file(golden(task, "io"))
     # The engine clamps and the official code does not, so a last layer brings the whole range into 0..1.
     gain = 0.49 / io["output"].abs().max().item()
-    weights = {"weight": np.eye(3, dtype=np.float32)[..., None, None] * np.float32(gain), "bias": np.full(3, 0.5, np.float32)}
+    weights = {
+        "weight": np.eye(3, dtype=np.float32)[..., None, None] * np.float32(gain),
+        "bias": np.full(3, 0.5, np.float32),
+    }
     model = dataclasses.replace(model, nodes=(*model.nodes, Node("squeezed", "conv", (model.nodes[-1].name,), weights)))
     with Upscaler(model, backend=backend, plan=plan) as upscale:
         for frame, expected in zip(*(io[key].permute(0, 2, 3, 1).numpy() for key in ("input", "output")), strict=True):
@@ -124,7 +133,9 @@ def test_import_takes_torch_files_and_basicsrs_nesting(name, nesting, tmp_path):
     assert rsr("import", tmp_path / name, "-o", tmp_path / "m.safetensors") == 0
     model = read_model(tmp_path / "m.safetensors")
     assert (model.task, model.scale) == ("sr", 2)
-    assert np.array_equal(next(n for n in model.nodes if n.name == "body.block1").weights["weight"], state["body.block1.weight"])
+    assert np.array_equal(
+        next(n for n in model.nodes if n.name == "body.block1").weights["weight"], state["body.block1.weight"]
+    )
 
 
 def test_import_names_what_does_not_fit(tmp_path, capsys):

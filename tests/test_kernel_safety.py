@@ -37,8 +37,23 @@ with Upscaler(random_model(kind), variant=variant, sharpness=0.5) as upscale:
 def under_oclgrind(shape, kind, fault="no fault"):
     need("oclgrind")
     environment = os.environ | {"PYTHONPATH": str(ROOT / "tests")}
-    result = run("oclgrind", "--data-races", "--local-mem-size", 32768, sys.executable, "-c", SCRIPT, shape, kind, fault, env=environment, text=True)
-    return re.findall("Invalid read|Invalid write|data race|divergence|Unaligned|FATAL ERROR", result.stderr), result.stderr[:3000]
+    result = run(
+        "oclgrind",
+        "--data-races",
+        "--local-mem-size",
+        32768,
+        sys.executable,
+        "-c",
+        SCRIPT,
+        shape,
+        kind,
+        fault,
+        env=environment,
+        text=True,
+    )
+    return re.findall(
+        "Invalid read|Invalid write|data race|divergence|Unaligned|FATAL ERROR", result.stderr
+    ), result.stderr[:3000]
 
 
 @pytest.mark.parametrize("kind", ["rendersr", "tier", "everything"])
@@ -59,8 +74,15 @@ def test_those_runs_cover_every_operations_file():
             for each in (request, Request(sharpen=True)):
                 plan = make_plan(random_model(kind), each, Traits(vector_width=4), Variant(shape))
                 used |= {name for step in plan.steps for section in step.sections for name in section.files}
-    present = {f"{folder}/{path.name}" for folder in ("rows", "tiles") for path in files("rsr_runtime.kernels").joinpath(folder).iterdir() if path.name.endswith(".cl")}
-    always_included = {f"{folder}/{name}.cl" for folder in ("rows", "tiles") for name in ("entry", "memory", "geometry", "spill")}
+    present = {
+        f"{folder}/{path.name}"
+        for folder in ("rows", "tiles")
+        for path in files("rsr_runtime.kernels").joinpath(folder).iterdir()
+        if path.name.endswith(".cl")
+    }
+    always_included = {
+        f"{folder}/{name}.cl" for folder in ("rows", "tiles") for name in ("entry", "memory", "geometry", "spill")
+    }
     assert present - used - always_included == {"tiles/conv_tensor.cl", "tiles/mma.cl"}
 
 
@@ -78,8 +100,21 @@ def spills(source, vendor, folder):
         counts = re.findall(r"(?:ScratchSize|vgpr_spill_count): +(\d+)", (folder / "k.s").read_text())
     else:
         library = "-Xclang", "-mlink-builtin-bitcode", "-Xclang", installed_file("libclc-15", "nvptx64--nvidiacl.bc")
-        run(*compile_, "-target", "nvptx64--nvidiacl", "-march=sm_80", "-Xclang", "-target-feature", "-Xclang", "+ptx70", *library, cwd=folder)
-        counts = re.findall(r"(\d+) bytes (?:spill|stack)", run("ptxas", "-v", "-arch=sm_86", "k.s", cwd=folder, text=True).stderr)
+        run(
+            *compile_,
+            "-target",
+            "nvptx64--nvidiacl",
+            "-march=sm_80",
+            "-Xclang",
+            "-target-feature",
+            "-Xclang",
+            "+ptx70",
+            *library,
+            cwd=folder,
+        )
+        counts = re.findall(
+            r"(\d+) bytes (?:spill|stack)", run("ptxas", "-v", "-arch=sm_86", "k.s", cwd=folder, text=True).stderr
+        )
     assert counts
     return sum(map(int, counts))
 

@@ -30,7 +30,12 @@ def test_a_frame_allocates_compiles_and_binds_nothing(kind, monkeypatch):
         monkeypatch.setattr(Device, "kind", kind)
         out = upscale(FRAME)
         expected, out[:] = out.copy(), 0
-        for owner, name in [(cl, "Buffer"), (executor, "build_program"), (executor.Executor, "bind"), (executor.Executor, "configure")]:
+        for owner, name in [
+            (cl, "Buffer"),
+            (executor, "build_program"),
+            (executor.Executor, "bind"),
+            (executor.Executor, "configure"),
+        ]:
             forbid(monkeypatch, owner, name)
         assert np.array_equal(upscale(FRAME, out=out), expected)
 
@@ -121,13 +126,16 @@ def test_running_out_of_memory_leaves_the_upscaler_usable(monkeypatch):
 def test_a_missing_device_is_named(tmp_path):
     with pytest.raises(DeviceError, match="rsr devices"):
         Upscaler(device=99)
-    script = "import pyopencl; pyopencl.get_platforms = list; from rsr_runtime.cli import main; print(main(['devices']))"
+    script = (
+        "import pyopencl; pyopencl.get_platforms = list; from rsr_runtime.cli import main; print(main(['devices']))"
+    )
     result = run(sys.executable, "-c", script, text=True)
     assert result.stdout == "1\n" and "no OpenCL device" in result.stderr and result.stderr.count("\n") == 1
 
 
 def test_the_library_prints_nothing_and_needs_neither_torch_nor_gl():
-    script = "import sys, numpy, rsr_runtime\nrsr_runtime.Upscaler()(numpy.zeros((5, 5, 3), 'u1'))\nassert not {'torch', 'moderngl'} & set(sys.modules)"
+    script = "import sys, numpy, rsr_runtime\nrsr_runtime.Upscaler()(numpy.zeros((5, 5, 3), 'u1'))\n"
+    script += "assert not {'torch', 'moderngl'} & set(sys.modules)"
     result = run(sys.executable, "-c", script)
     assert result.stdout + result.stderr == b""
 
@@ -166,7 +174,12 @@ def test_tuned_half_precision_is_kept_to_eight_bit_frames_and_its_own_weights(mo
             return upscale._choose_variant(base.PixelFormat(element)).precision
 
     assert precision(model, "UINT8") == "half-storage"
-    assert precision(model, "UINT16") == precision(retrained, "UINT8") == precision(model, "UINT8", precision="float") == "float"
+    assert (
+        precision(model, "UINT16")
+        == precision(retrained, "UINT8")
+        == precision(model, "UINT8", precision="float")
+        == "float"
+    )
 
 
 def test_the_tune_command(capsys):
@@ -195,4 +208,7 @@ def test_an_unwritable_cache_folder_costs_only_time(tmp_path):
     (tmp_path / "file").touch()
     blocked = str(tmp_path / "file" / "cache")
     environment = os.environ | {"XDG_CACHE_HOME": blocked, "RSR_CACHE_DIR": blocked}
-    assert "whole call" in run(*RSR, "profile", "-m", "fast", "--size", "8x8", "--frames", 1, env=environment, text=True).stdout
+    assert (
+        "whole call"
+        in run(*RSR, "profile", "-m", "fast", "--size", "8x8", "--frames", 1, env=environment, text=True).stdout
+    )

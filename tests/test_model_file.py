@@ -13,15 +13,38 @@ from safetensors.numpy import save_file
 from support import ROOT, levels_apart, noise, random_model
 
 from rsr_runtime import ModelError, Upscaler
+from rsr_runtime.depth import STANDARD_DEPTH
 from rsr_runtime.export.glsl import export_glsl
 from rsr_runtime.export.mpv import export_mpv
 from rsr_runtime.model import Node, load_model, read_model, write_model
 from rsr_runtime.plan import Request, Traits, Variant, make_plan
 from rsr_runtime.plan.source import opencl_source
-from rsr_runtime.depth import STANDARD_DEPTH
 from rsr_runtime.training.reference import reference_picture
 
-ODD_VALUES = [None, True, -1, 0, 2, 4, 2**63, 1e308, "", "colour", "conv", "pool", "add", "qcu", "shuffle", "relu", "zero", "\ud800", [], {}, [[]], ["colour"] * 2]
+ODD_VALUES = [
+    None,
+    True,
+    -1,
+    0,
+    2,
+    4,
+    2**63,
+    1e308,
+    "",
+    "colour",
+    "conv",
+    "pool",
+    "add",
+    "qcu",
+    "shuffle",
+    "relu",
+    "zero",
+    "\ud800",
+    [],
+    {},
+    [[]],
+    ["colour"] * 2,
+]
 
 
 def test_a_model_survives_the_round_trip(tmp_path):
@@ -41,7 +64,11 @@ def test_unknown_newer_and_foreign_files_are_named(tmp_path):
     path, tensors = tmp_path / "m.safetensors", {"a": np.zeros(1, np.float32)}
     with pytest.raises(ModelError, match="balanced"):
         load_model("ballanced")
-    for metadata, message in [({"rsr_format_version": "2"}, "upgrade"), (None, "rsr import"), ({"rsr_format_version": "1"}, "damaged")]:
+    for metadata, message in [
+        ({"rsr_format_version": "2"}, "upgrade"),
+        (None, "rsr import"),
+        ({"rsr_format_version": "1"}, "damaged"),
+    ]:
         save_file(tensors, path, metadata)
         with pytest.raises(ModelError, match=message):
             load_model(path)
@@ -59,7 +86,9 @@ def test_unknown_newer_and_foreign_files_are_named(tmp_path):
 )
 def test_absurd_graphs_are_refused(weight, message):
     with pytest.raises(ModelError, match=message):
-        dataclasses.replace(random_model("tier"), nodes=(Node("c", "conv", ("colour",), {"weight": weight.astype(np.float32)}),))
+        dataclasses.replace(
+            random_model("tier"), nodes=(Node("c", "conv", ("colour",), {"weight": weight.astype(np.float32)}),)
+        )
 
 
 def test_no_text_of_a_model_reaches_source_code():
@@ -68,15 +97,26 @@ def test_no_text_of_a_model_reaches_source_code():
     model = dataclasses.replace(model, nodes=nodes, description=text)
     exported = export_glsl(model, Request(), "rgba8", 0, STANDARD_DEPTH)
     json.loads(exported.pop("manifest.json"))
-    plans = [make_plan(model, Request(), Traits(vector_width=8), Variant(shape)) for shape in ("rows", "tiles", "layered")]
-    sources = [export_mpv(model), *exported, *exported.values(), *(opencl_source(s, Request()) for p in plans for s in p.steps)]
+    plans = [
+        make_plan(model, Request(), Traits(vector_width=8), Variant(shape)) for shape in ("rows", "tiles", "layered")
+    ]
+    sources = [
+        export_mpv(model),
+        *exported,
+        *exported.values(),
+        *(opencl_source(s, Request()) for p in plans for s in p.steps),
+    ]
     assert not any("#error" in source for source in sources)
 
 
 def mutate_json(value, rng):
     if not isinstance(value, dict | list) or not value or rng.random() < 0.05:
         return rng.choice(ODD_VALUES)
-    key = "nodes" if "nodes" in value and rng.random() < 0.8 else rng.choice(list(value) if isinstance(value, dict) else range(len(value)))
+    key = (
+        "nodes"
+        if "nodes" in value and rng.random() < 0.8
+        else rng.choice(list(value) if isinstance(value, dict) else range(len(value)))
+    )
     if rng.random() < 0.08:
         del value[key]
     else:

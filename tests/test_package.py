@@ -9,14 +9,21 @@ import zipfile
 
 import numpy as np
 import pytest
+from rsr_runtime.demo.scene import Scene
 from support import ROOT, run, sample_frame
 
 from rsr_runtime import cli
-from rsr_runtime.demo.scene import Scene
 from rsr_runtime.images import read_rgb
 
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/**/*.md")), *sorted(ROOT.glob("weights/*.md"))]
-FOLDERS = {"rsr_runtime": "rsr_runtime"} | {name: f"rsr_runtime/{name}" for name in ("demo", "kernels", "shaders", "weights")}
+PAGES = [
+    ROOT / "README.md",
+    ROOT / "CONTRIBUTING.md",
+    *sorted(ROOT.glob("docs/**/*.md")),
+    *sorted(ROOT.glob("weights/*.md")),
+]
+FOLDERS = {"rsr_runtime": "rsr_runtime"} | {
+    name: f"rsr_runtime/{name}" for name in ("demo", "kernels", "shaders", "weights")
+}
 
 
 def blocks(page, language):
@@ -32,15 +39,22 @@ def test_the_wheel_holds_everything_and_runs_outside_the_checkout(tmp_path):
     run(sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, source)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "site")
-        files = {f"{inside}/{path.relative_to(source / name).as_posix()}" for name, inside in FOLDERS.items() for path in (source / name).rglob("*.*")}
+        files = {
+            f"{inside}/{path.relative_to(source / name).as_posix()}"
+            for name, inside in FOLDERS.items()
+            for path in (source / name).rglob("*.*")
+        }
         assert files <= set(wheel.namelist())
-    script = "import sys; sys.modules['torch'] = None; import rsr_runtime.cli as cli; print(cli.__file__); sys.exit(cli.main())"
+    script = "import sys; sys.modules['torch'] = None; import rsr_runtime.cli as cli\n"
+    script += "print(cli.__file__); sys.exit(cli.main())"
     command = sys.executable, "-c", script, "upscale", ROOT / "demo" / "sample.png", "-o", "large.png"
     result = run(*command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(tmp_path / "site")}, text=True)
     assert str(tmp_path / "site") in result.stdout and read_rgb(tmp_path / "large.png").shape == (720, 1280, 3)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if page.exists() and blocks(page, "python")], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if page.exists() and blocks(page, "python")], ids=lambda page: page.name
+)
 def test_python_in_the_docs_runs(page, ctx, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     scene, frame = Scene(ctx), sample_frame()

@@ -8,12 +8,12 @@ import torch
 from support import levels_apart, limited, noise, noise_bytes, random_model
 
 from rsr_runtime import Upscaler
+from rsr_runtime.depth import encode_depth
 from rsr_runtime.opencl.devices import Device, choose_device
 from rsr_runtime.plan import Traits, Variant, source
 from rsr_runtime.training.architectures import build_network
 from rsr_runtime.training.batches import to_tensor
 from rsr_runtime.training.reference import reference_layers, reference_picture
-from rsr_runtime.depth import encode_depth
 from rsr_runtime.tuned import candidates
 
 # A few hundred float32 products sum to about 1, and Winograd's transforms cost another digit.
@@ -27,14 +27,18 @@ def upscaler(model, backend, shape, **options):
     variant = shape if isinstance(shape, Variant) else Variant(shape)
     if variant.shape == "rows" and choose_device().kind != "CPU":
         pytest.skip("row kernels need a CPU device")
-    return Upscaler(model, backend=backend, variant=variant, plan="layered" if shape == "layered" else "fused", **options)
+    return Upscaler(
+        model, backend=backend, variant=variant, plan="layered" if shape == "layered" else "fused", **options
+    )
 
 
 def error(upscale, height, width, size=None):
     frame, depth = noise(height, width), noise(height, width, 1, seed=1)[..., 0] * 0.2
     expected = reference_picture(upscale.model, frame, depth, upscale.sharpness, size)
     assert height * width < 100 or np.mean((expected > 0) & (expected < 1)) > 0.7, "clamping would hide errors"
-    return levels_apart(upscale(frame, depth, out=np.full(expected.shape, np.nan, np.float32), output_size=size), expected)
+    return levels_apart(
+        upscale(frame, depth, out=np.full(expected.shape, np.nan, np.float32), output_size=size), expected
+    )
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -47,7 +51,10 @@ def test_floats_and_bytes_match(backend, shape, kind):
         upscale.sharpness = 0.7
         for size in SIZES:
             frame, depth = noise_bytes(*size, 3), noise(*size, 1)[..., 0]
-            assert levels_apart(upscale(frame, depth), np.rint(255 * reference_picture(model, frame / 255, depth, 0.7))) <= 1
+            assert (
+                levels_apart(upscale(frame, depth), np.rint(255 * reference_picture(model, frame / 255, depth, 0.7)))
+                <= 1
+            )
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -82,7 +89,10 @@ def test_an_exported_network_matches_the_module_that_was_trained(name, options):
 
 
 def test_rendersr_has_the_papers_parameter_counts():
-    assert [build_network("rendersr", depth=depth).to_model().parameter_count for depth in (False, True)] == [40451, 41027]
+    assert [build_network("rendersr", depth=depth).to_model().parameter_count for depth in (False, True)] == [
+        40451,
+        41027,
+    ]
 
 
 @pytest.mark.parametrize("shape", ["rows", "tiles", "layered"])
@@ -100,7 +110,10 @@ def test_row_kernels_match_at_every_vector_width(kind, width):
     with limited(upscaler(random_model(kind), "opencl", "rows"), vector_width=width) as upscale:
         assert error(upscale, 75, 262) < TOLERANCE
         frame, depth = noise_bytes(9, 131, 3), noise(9, 131, 1)[..., 0]
-        assert levels_apart(upscale(frame, depth), np.rint(255 * reference_picture(upscale.model, frame / 255, depth))) <= 1
+        assert (
+            levels_apart(upscale(frame, depth), np.rint(255 * reference_picture(upscale.model, frame / 255, depth)))
+            <= 1
+        )
 
 
 @pytest.mark.parametrize("variant", candidates(Traits(vector_width=16), ()) + candidates(Traits(), ("float",)), ids=str)
@@ -111,7 +124,9 @@ def test_every_variant_that_the_tuner_tries_matches(variant):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_tiles_fit_the_smallest_gpu(backend, kind):
-    with limited(upscaler(random_model(kind), backend, Variant(group_size=256)), local_memory=16384, group_size=128) as upscale:
+    with limited(
+        upscaler(random_model(kind), backend, Variant(group_size=256)), local_memory=16384, group_size=128
+    ) as upscale:
         assert error(upscale, 37, 45) < TOLERANCE
         assert all(step.local_bytes <= 16384 and step.group_size <= 128 for step in upscale._lane.job.plan.steps)
 

@@ -42,7 +42,11 @@ def function(ctx, name, result=None):
 
 def snapshot(ctx):
     """By number, and apart from the code under test."""
-    get, get_indexed, values = function(ctx, "glGetIntegerv"), function(ctx, "glGetInteger64i_v"), (ctypes.c_int64 * 4)()
+    get, get_indexed, values = (
+        function(ctx, "glGetIntegerv"),
+        function(ctx, "glGetInteger64i_v"),
+        (ctypes.c_int64 * 4)(),
+    )
 
     def ask(getter, *arguments):
         values[:] = [0] * 4
@@ -73,7 +77,12 @@ def busy_state(ctx):
         sampler.use(index)
         texture.bind_to_image(index)
     targets = (enums.PIXEL_PACK_BUFFER, enums.PIXEL_UNPACK_BUFFER, enums.COPY_WRITE_BUFFER)
-    rows = {enums.PACK_ROW_LENGTH: 99, enums.UNPACK_ROW_LENGTH: 77, enums.UNPACK_SKIP_ROWS: 1, enums.PACK_SKIP_PIXELS: 2}
+    rows = {
+        enums.PACK_ROW_LENGTH: 99,
+        enums.UNPACK_ROW_LENGTH: 77,
+        enums.UNPACK_SKIP_ROWS: 1,
+        enums.PACK_SKIP_PIXELS: 2,
+    }
     switches = (enums.SCISSOR_TEST, enums.FRAMEBUFFER_SRGB, enums.RASTERIZER_DISCARD)
 
     def set_all(on):
@@ -137,7 +146,9 @@ def raw_texture(ctx, internal_format, layout, sample_type, array):
     gl = Gl(ctx)
     name, rows = gl.create("Textures"), np.ascontiguousarray(array[::-1])
     gl.BindTexture(enums.TEXTURE_2D, name)
-    gl.TexImage2D(enums.TEXTURE_2D, 0, internal_format, array.shape[1], array.shape[0], 0, layout, sample_type, rows.ctypes.data)
+    gl.TexImage2D(
+        enums.TEXTURE_2D, 0, internal_format, array.shape[1], array.shape[0], 0, layout, sample_type, rows.ctypes.data
+    )
     return name
 
 
@@ -159,7 +170,10 @@ def test_an_srgb_texture_is_converted_neither_twice_nor_half_way(ctx, backend):
         assert levels_apart(download(texture), from_arrays(FRAME)) <= 1
         texture.use(0)
         gl = Gl(ctx)
-        assert gl.ask(gl.GetTexLevelParameteriv, enums.TEXTURE_2D, 0, enums.TEXTURE_INTERNAL_FORMAT)[0] == enums.SRGB8_ALPHA8
+        assert (
+            gl.ask(gl.GetTexLevelParameteriv, enums.TEXTURE_2D, 0, enums.TEXTURE_INTERNAL_FORMAT)[0]
+            == enums.SRGB8_ALPHA8
+        )
 
 
 def test_a_swizzled_texture_is_read_as_a_sampler_sees_it(ctx, backend):
@@ -174,7 +188,11 @@ def test_out_textures_viewports_and_drawing(ctx, backend):
     viewport = (5, 3, 30, 16)
     raw = raw_texture(ctx, enums.RGBA8, enums.RGBA, enums.UNSIGNED_BYTE, np.zeros((24, 45, 4), np.uint8))
     with TextureUpscaler(ctx, "fast", backend=backend) as upscale:
-        for out in (ctx.texture((45, 24), 4), ctx.texture((45, 24), 3), ctx.external_texture(raw, (45, 24), 4, 0, "f1")):
+        for out in (
+            ctx.texture((45, 24), 4),
+            ctx.texture((45, 24), 3),
+            ctx.external_texture(raw, (45, 24), 4, 0, "f1"),
+        ):
             assert upscale(colour, viewport=viewport, out=out) is out
             assert levels_apart(download(out), expected[..., : out.components]) <= 1
         canvas = ctx.texture((60, 40), 4, bytes(9600))
@@ -243,7 +261,9 @@ def test_sharing_is_used_only_if_a_pattern_survives_it(ctx, monkeypatch, works):
 
         def wrap(self, name):
             gl.BindBuffer(0x8F36, name)
-            buffer = cl.Buffer(self.context, cl.mem_flags.READ_WRITE, gl.ask(gl.GetBufferParameteriv, 0x8F36, enums.BUFFER_SIZE)[0])
+            buffer = cl.Buffer(
+                self.context, cl.mem_flags.READ_WRITE, gl.ask(gl.GetBufferParameteriv, 0x8F36, enums.BUFFER_SIZE)[0]
+            )
             self.names[buffer.int_ptr] = name
             return buffer
 

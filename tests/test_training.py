@@ -9,10 +9,10 @@ import sys
 import numpy as np
 import pytest
 import torch
+from rsr_runtime.demo.scene import Look, Scene
 from support import ROOT, levels_apart, noise, refusal, rsr, run, sample_frame
 
 from rsr_runtime import InputError, Recorder, Upscaler, record
-from rsr_runtime.demo.scene import Look, Scene
 from rsr_runtime.gl.context import headless_context
 from rsr_runtime.images import read_rgb, write_picture
 from rsr_runtime.model import load_model
@@ -58,7 +58,9 @@ def test_the_recorder_adds_to_a_set_and_averages_the_truth(tmp_path):
 
 def test_the_capture_command(tmp_path):
     assert rsr("capture", tmp_path, "--looks", 1, "--size", "32x24") == 0
-    assert {folder.name: len(list(folder.iterdir())) for folder in tmp_path.iterdir()} == dict.fromkeys(("lr", "lr_aa", "hr", "depth"), 3)
+    assert {folder.name: len(list(folder.iterdir())) for folder in tmp_path.iterdir()} == dict.fromkeys(
+        ("lr", "lr_aa", "hr", "depth"), 3
+    )
 
 
 def test_misalignment_is_found(frames):
@@ -112,7 +114,11 @@ def test_ctrl_c_keeps_a_model_and_the_same_command_resumes(frames, output, monke
 def test_a_stored_checkpoint_of_format_1_opens():
     path = ROOT / "tests" / "stored" / "format1.resume"
     state = read_checkpoint(path, torch.load(path, weights_only=True)["settings"])
-    assert trainer.Run(**state["run"]).step == 5 and state["optimiser"]["state"] and state["best"].keys() == state["network"].keys()
+    assert (
+        trainer.Run(**state["run"]).step == 5
+        and state["optimiser"]["state"]
+        and state["best"].keys() == state["network"].keys()
+    )
 
 
 def test_two_processes_train_together(frames, output, tmp_path):
@@ -124,8 +130,20 @@ def test_two_processes_train_together(frames, output, tmp_path):
         "    torch.save(self._network.state_dict(), f'rank{os.environ[\"RANK\"]}.pt')\n"
         "Trainer._step = step\nsys.exit(main())\n"
     )
-    torchrun = sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", 2, "--master-addr", "127.0.0.1", "--master-port", 29000 + os.getpid() % 999
-    result = run(*torchrun, script, "train", frames, "--network", "fast", "--steps", 20, "-o", output, cwd=tmp_path, text=True)
+    torchrun = (
+        sys.executable,
+        "-m",
+        "torch.distributed.run",
+        "--nproc-per-node",
+        2,
+        "--master-addr",
+        "127.0.0.1",
+        "--master-port",
+        29000 + os.getpid() % 999,
+    )
+    result = run(
+        *torchrun, script, "train", frames, "--network", "fast", "--steps", 20, "-o", output, cwd=tmp_path, text=True
+    )
     first, second = (torch.load(tmp_path / f"rank{rank}.pt") for rank in (0, 1))
     assert result.stdout.count("20 steps") == 1 and first["linear"].any()
     assert all(torch.equal(first[key], second[key]) for key in first)
@@ -144,17 +162,23 @@ def test_two_processes_train_together(frames, output, tmp_path):
 )
 def test_every_network_and_recipe_learns(options, frames, output, tmp_path, capsys):
     folder = frames if "syenet" not in options else tmp_path / "photos"
-    for number, photo in enumerate((sample_frame()[:64, :64], sample_frame()[40:104, 90:154], sample_frame()[:64, 130:194])):
+    for number, photo in enumerate(
+        (sample_frame()[:64, :64], sample_frame()[40:104, 90:154], sample_frame()[:64, 130:194])
+    ):
         write_picture(tmp_path / "photos" / f"{number}.png", photo)
         write_picture(tmp_path / "photos" / "high" / f"{number}.png", photo)
         write_picture(tmp_path / "photos" / "low" / f"{number}.png", photo // 8)
     assert rsr("train", folder, *options.split(), "--steps", 25, "--batch", 2, "--crop", 16, "-o", output) == 0
     assert "gained nothing" not in capsys.readouterr().out
-    assert load_model(output).task == {"x2": "sr", "x4": "sr", "isp": "isp", "lowlight": "lowlight"}.get(options.split()[1][7:], "game")
+    assert load_model(output).task == {"x2": "sr", "x4": "sr", "isp": "isp", "lowlight": "lowlight"}.get(
+        options.split()[1][7:], "game"
+    )
 
 
 def test_batch_norm_refuses_a_batch_of_one(frames, output, capsys):
-    assert "2 or more" in refusal(capsys, "train", frames, "--network", "syenet-x2", "--form", "convrep", "--batch", 1, "-o", output)
+    assert "2 or more" in refusal(
+        capsys, "train", frames, "--network", "syenet-x2", "--form", "convrep", "--batch", 1, "-o", output
+    )
 
 
 def test_the_papers_schedule():

@@ -29,7 +29,9 @@ class Driver:
         self.xdotool("windowfocus", "--sync", self.window)
 
     def xdotool(self, *arguments):
-        return subprocess.run(["xdotool", *map(str, arguments)], env=self.environment, capture_output=True, text=True).stdout.strip()
+        return subprocess.run(
+            ["xdotool", *map(str, arguments)], env=self.environment, capture_output=True, text=True
+        ).stdout.strip()
 
     def expect(self, text):
         wait_for(lambda: text in self.xdotool("getwindowname", self.window), f"the title never showed {text!r}")
@@ -53,7 +55,9 @@ class Driver:
 def viewer(display, folder, *arguments):
     need("xdotool")
     command = [sys.executable, "-m", "demo.viewer", "--size", "640x400", *map(str, arguments)]
-    with subprocess.Popen(command, env=display | {"PYTHONPATH": str(ROOT)}, cwd=folder, stderr=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        command, env=display | {"PYTHONPATH": str(ROOT)}, cwd=folder, stderr=subprocess.PIPE
+    ) as process:
         try:
             driver = Driver(display, folder)
             yield driver
@@ -80,10 +84,20 @@ def test_every_control_on_the_live_scene(display, tmp_path):
 
         def changes():
             picture = driver.screenshot()[below_notices]
-            assert not any(np.array_equal(picture, earlier) for earlier in seen), driver.xdotool("getwindowname", driver.window)
+            assert not any(np.array_equal(picture, earlier) for earlier in seen), driver.xdotool(
+                "getwindowname", driver.window
+            )
             seen.append(picture)
 
-        keys = [("l", "bicubic |"), ("shift+r", "| rendersr "), ("Up", "sharpness 0.1"), ("Right", ""), ("d", "depth,"), ("e", "error"), ("e", "picture")]
+        keys = [
+            ("l", "bicubic |"),
+            ("shift+r", "| rendersr "),
+            ("Up", "sharpness 0.1"),
+            ("Right", ""),
+            ("d", "depth,"),
+            ("e", "error"),
+            ("e", "picture"),
+        ]
         for key, title in keys[:-1]:
             driver.press(key, title)
             changes()
@@ -111,7 +125,17 @@ def test_every_control_on_the_live_scene(display, tmp_path):
             assert levels_apart(driver.screenshot()[below_notices], fused) <= 1
         driver.press("o")
         driver.xdotool("windowsize", "--sync", driver.window, 701, 555)
-        driver.xdotool("windowunmap", "--sync", driver.window, "windowmap", "--sync", driver.window, "windowfocus", "--sync", driver.window)
+        driver.xdotool(
+            "windowunmap",
+            "--sync",
+            driver.window,
+            "windowmap",
+            "--sync",
+            driver.window,
+            "windowfocus",
+            "--sync",
+            driver.window,
+        )
         assert driver.screenshot().shape == (555, 701, 3)
 
 
@@ -129,7 +153,18 @@ def test_a_folder_is_stepped_through_and_a_bad_file_is_named(display, tmp_path):
 
 def test_with_no_display(tmp_path):
     environment = {name: value for name, value in os.environ.items() if name not in ("DISPLAY", "WAYLAND_DISPLAY")}
-    run(*RSR, "view", "--headless", "--frames", 2, "--size", "321x201", "--screenshot", tmp_path / "a.png", env=environment)
+    run(
+        *RSR,
+        "view",
+        "--headless",
+        "--frames",
+        2,
+        "--size",
+        "321x201",
+        "--screenshot",
+        tmp_path / "a.png",
+        env=environment,
+    )
     picture = read_rgb(tmp_path / "a.png")
     assert picture.shape == (201, 321, 3) and picture.std() > 30
     result = subprocess.run([*RSR, "view"], env=environment, capture_output=True, text=True)
@@ -139,7 +174,9 @@ def test_with_no_display(tmp_path):
 @pytest.mark.parametrize("name", ["moderngl", "pyglet"])
 def test_the_examples_run(name, display, tmp_path):
     assert len((ROOT / "demo" / "examples" / f"with_{name}.py").read_text().splitlines()) < 60
-    result = run(sys.executable, "-m", f"demo.examples.with_{name}", 2, tmp_path / "a.png", env=display, cwd=ROOT, text=True)
+    result = run(
+        sys.executable, "-m", f"demo.examples.with_{name}", 2, tmp_path / "a.png", env=display, cwd=ROOT, text=True
+    )
     assert float(result.stdout.split()[1]) > 0
     if name == "pyglet":
         picture = read_rgb(tmp_path / "a.png")

@@ -10,7 +10,7 @@ from rsr_runtime.gl import TextureUpscaler
 
 
 def main(frames: float, screenshot: str | None) -> None:
-    window = pyglet.window.Window(960, 540, "rsr with pyglet")  # type: ignore[abstract]
+    window = pyglet.window.Window(960, 540, "rsr with pyglet")
     small = pyglet.image.Texture.create(480, 270)
     framebuffer = pyglet.image.Framebuffer()
     framebuffer.attach_texture(small)

@@ -52,7 +52,9 @@ def cobbles(rng: Rng) -> np.ndarray:
     near = [(y.astype(int) + i, x.astype(int) + j) for i in (-1, 0, 1) for j in (-1, 0, 1)]
     places = np.array([(r % cells) * cells + c % cells for r, c in near])
     offsets = sites.reshape(-1, 2)[places]
-    distances = np.array([np.hypot(r + o[..., 0] - y, c + o[..., 1] - x) for (r, c), o in zip(near, offsets, strict=True)])
+    distances = np.array(
+        [np.hypot(r + o[..., 0] - y, c + o[..., 1] - x) for (r, c), o in zip(near, offsets, strict=True)]
+    )
     first, second = np.partition(distances, 1, axis=0)[:2]
     stone = shades.reshape(-1, 3)[np.take_along_axis(places, distances.argmin(0)[None], 0)[0]]
     relief = 0.45 + 0.55 * np.clip((second - first) * 8, 0, 1)
@@ -60,7 +62,9 @@ def cobbles(rng: Rng) -> np.ndarray:
 
 
 def lawn(rng: Rng) -> np.ndarray:
-    return tinted(1 + 0.14 * noise(rng, 0.8), np.array([0.33, 0.48, 0.2]) + noise(rng, 1.8)[..., None] * (0.035, 0.015, 0))
+    return tinted(
+        1 + 0.14 * noise(rng, 0.8), np.array([0.33, 0.48, 0.2]) + noise(rng, 1.8)[..., None] * (0.035, 0.015, 0)
+    )
 
 
 def bricks(rng: Rng) -> np.ndarray:
@@ -141,12 +145,17 @@ def grass(rng: Rng) -> np.ndarray:
 
 def abstract(rng: Rng) -> np.ndarray:
     """Overlapping shapes and letters at all sizes, whose statistics are close to those of painted textures."""
-    palette = rng.uniform(0.15, 1, (40, 1)) * (1 + rng.uniform(0, 0.4) * rng.uniform(-1, 1, (40, 3))) * rng.uniform(0.6, 1, 3)
+    palette = (
+        rng.uniform(0.15, 1, (40, 1)) * (1 + rng.uniform(0, 0.4) * rng.uniform(-1, 1, (40, 3))) * rng.uniform(0.6, 1, 3)
+    )
     image = Image.new("RGB", (2 * SIZE, 2 * SIZE), (110, 110, 110))
     draw, kinds, smallest = ImageDraw.Draw(image), rng.integers(5, size=2), rng.uniform(4, 30)
     for _ in range(int(min(300_000 / smallest**2, 6000))):
         x, y = rng.uniform(0, 2 * SIZE, 2)
-        radius, colour = min(smallest / np.sqrt(rng.random()), 300), tuple(np.clip(rng.choice(palette) * 255, 0, 255).astype(int))
+        radius, colour = (
+            min(smallest / np.sqrt(rng.random()), 300),
+            tuple(np.clip(rng.choice(palette) * 255, 0, 255).astype(int)),
+        )
         match rng.choice(kinds):
             case 0:
                 draw.circle((x, y), radius, colour)
@@ -155,7 +164,9 @@ def abstract(rng: Rng) -> np.ndarray:
             case 2:
                 draw.regular_polygon((x, y, radius * 1.5), int(rng.integers(3, 6)), rng.uniform(0, 360), colour)
             case 3:
-                draw.line((x, y, x + radius * rng.normal(0, 5), y + radius * rng.normal(0, 5)), colour, int(radius / 3) + 1)
+                draw.line(
+                    (x, y, x + radius * rng.normal(0, 5), y + radius * rng.normal(0, 5)), colour, int(radius / 3) + 1
+                )
             case _:
                 draw.circle((x, y), radius * 2, outline=colour, width=int(radius / 3) + 1)
     grain = 1 + rng.uniform(0, 0.15) * noise(rng, rng.uniform(0.6, 1.8))

@@ -25,15 +25,23 @@ class Mesh:
     def vertices(self) -> np.ndarray:
         return np.concatenate(self._parts).astype(np.float32)
 
-    def triangles(self, points: np.ndarray, normals: ArrayLike, uv: np.ndarray, material: Material, tint: ArrayLike) -> None:
+    def triangles(
+        self, points: np.ndarray, normals: ArrayLike, uv: np.ndarray, material: Material, tint: ArrayLike
+    ) -> None:
         part = np.empty((len(points), 12))
         part[:, :3], part[:, 3:6], part[:, 6:8], part[:, 8], part[:, 9:] = points, normals, uv, material, tint
         self._parts.append(part)
 
     def card(
-        self, corner: np.ndarray, across: np.ndarray, up: np.ndarray, material: Material, tint: ArrayLike = WHITE,
-        rows: tuple[float, float] | None = None, normal: np.ndarray | None = None,
-    ) -> None:  # fmt: skip
+        self,
+        corner: np.ndarray,
+        across: np.ndarray,
+        up: np.ndarray,
+        material: Material,
+        tint: ArrayLike = WHITE,
+        rows: tuple[float, float] | None = None,
+        normal: np.ndarray | None = None,
+    ) -> None:
         """A parallelogram. With `rows`, it shows that band of the texture once; otherwise the texture repeats."""
         points = corner + CORNERS[:, :1] * across + CORNERS[:, 1:] * up
         if rows:
@@ -42,7 +50,9 @@ class Mesh:
             uv = points @ np.array([unit(across), -unit(up)]).T / self._repeat
         self.triangles(points, unit(np.cross(across, up)) if normal is None else normal, uv, material, tint)
 
-    def box(self, base: np.ndarray, front: np.ndarray, size: ArrayLike, material: Material, tint: ArrayLike = WHITE) -> None:
+    def box(
+        self, base: np.ndarray, front: np.ndarray, size: ArrayLike, material: Material, tint: ArrayLike = WHITE
+    ) -> None:
         """Stands on `base` and faces `front`. `size` is width, height and depth."""
         x, y, z = np.array([np.cross(UP, front), UP, front]) * np.asarray(size)[:, None]
         low = base - (x + z) / 2
@@ -50,9 +60,15 @@ class Mesh:
             self.card(low + corner, across, up, material, tint)
 
     def rod(
-        self, start: np.ndarray, end: np.ndarray, radius: float, material: Material, tint: ArrayLike = WHITE,
-        sides: int = 5, taper: float = 1,
-    ) -> None:  # fmt: skip
+        self,
+        start: np.ndarray,
+        end: np.ndarray,
+        radius: float,
+        material: Material,
+        tint: ArrayLike = WHITE,
+        sides: int = 5,
+        taper: float = 1,
+    ) -> None:
         axis = end - start
         first = unit(np.cross(axis, (0.31, 0.12, 0.94)))
         around, along = (CORNERS + np.arange(sides)[:, None, None] * (1, 0)).reshape(-1, 2).T[..., None]
@@ -62,7 +78,9 @@ class Mesh:
         uv = np.hstack([angle * radius, -along * np.linalg.norm(axis)]) / self._repeat
         self.triangles(points, normals, uv, material, tint)
 
-    def disc(self, centre: np.ndarray, radius: float, material: Material, tint: ArrayLike = WHITE, sides: int = 48) -> None:
+    def disc(
+        self, centre: np.ndarray, radius: float, material: Material, tint: ArrayLike = WHITE, sides: int = 48
+    ) -> None:
         rim = on_circle(np.linspace(0, 2 * np.pi, sides + 1), radius)
         points = centre + np.stack([0 * rim[1:], rim[1:], rim[:-1]], axis=1).reshape(-1, 3)
         self.triangles(points, UP, points[:, ::2] / self._repeat, material, tint)

@@ -53,7 +53,9 @@ class Scene:
         self._materials = self._upload_materials(seed)
         vertices = _own(self._owned, ctx.buffer(build_village(seed, self.look)))
         content = [(vertices, "3f 3f 3f 3f", "position", "normal", "texel", "tint")]
-        self._world, self._shadow_caster = (self._pass("world.vert", name, content) for name in ("world.frag", "shadow.frag"))
+        self._world, self._shadow_caster = (
+            self._pass("world.vert", name, content) for name in ("world.frag", "shadow.frag")
+        )
         self._sky, self._fxaa = (self._pass("screen.vert", name, []) for name in ("sky.frag", "fxaa.frag"))
         sun = unit(on_circle(0.2 + seed, 1, self.look.sun_height * 1.4))
         to_sun = np.diag([1, 1, -0.5, SHADOW_REACH]) @ view_matrix(np.zeros(3), -sun) / SHADOW_REACH
@@ -103,22 +105,24 @@ class Scene:
 
     def _target(self, size: tuple[int, int], anti_aliasing: str) -> _Target:
         key = size, anti_aliasing
-        self._targets[key] = self._targets.pop(key, None) or _Target(self.ctx, *key)
+        self._targets[key] = self._targets.pop(key) if key in self._targets else _Target(self.ctx, *key)
         if len(self._targets) > KEPT_TARGETS:
             self._targets.pop(next(iter(self._targets))).owned.close()
         return self._targets[key]
 
     def _upload_materials(self, seed: int) -> moderngl.TextureArray:
         look, layers = self.look, texture_layers(seed, self.look)
-        array = _own(self._owned, self.ctx.texture_array((look.texture_size, look.texture_size, len(layers)), 4, layers))
+        array = _own(
+            self._owned, self.ctx.texture_array((look.texture_size, look.texture_size, len(layers)), 4, layers)
+        )
         array.build_mipmaps()
         magnify = moderngl.NEAREST if look.pixel_art else moderngl.LINEAR
         array.filter = (moderngl.LINEAR_MIPMAP_LINEAR if look.mipmaps else magnify), magnify
         return array
 
     def _pass(self, vertex: str, fragment: str, content: list[Any]) -> moderngl.VertexArray:
-        sources = (Path(__file__).with_name(name).read_text() for name in (vertex, fragment))
-        program = _own(self._owned, self.ctx.program(*sources))
+        vertex, fragment = (Path(__file__).with_name(name).read_text() for name in (vertex, fragment))
+        program = _own(self._owned, self.ctx.program(vertex, fragment))
         return _own(self._owned, self.ctx.vertex_array(program, content, skip_errors=True))
 
     def _cast_shadows(self, to_sun: np.ndarray) -> moderngl.Texture:

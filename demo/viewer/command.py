@@ -20,14 +20,18 @@ SCREENSHOT_FRAMES = 3  # the overlay takes two to settle its layout
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", nargs="?", type=Path, help="a frame set or plain pictures (default: the live scene)")
-    parser.add_argument("--model", "-m", metavar="M", help=f"on the right (default: {DEPTH_MODEL}, or {DEFAULT_MODEL} without depth)")
+    parser.add_argument(
+        "--model", "-m", metavar="M", help=f"on the right (default: {DEPTH_MODEL}, or {DEFAULT_MODEL} without depth)"
+    )
     parser.add_argument("--left", default="bicubic", metavar="M", help=f"{', '.join(FILTERS)} or a model")
     parser.add_argument("--input", default="lr", metavar="NAME", help="the input folder of a frame set")
     parser.add_argument("--sharpness", type=float, metavar="S")
     parser.add_argument("--backend", choices=BACKENDS)
     parser.add_argument("--layered", action="store_true")
     parser.add_argument("--view", choices=VIEWS, default="picture")
-    parser.add_argument("--magnifier", type=float, nargs=2, metavar=("X", "Y"), help="open it here, in shares of the window")
+    parser.add_argument(
+        "--magnifier", type=float, nargs=2, metavar=("X", "Y"), help="open it here, in shares of the window"
+    )
     parser.add_argument("--size", type=options.size, default=(1280, 720), metavar="WxH", help="of the window")
     parser.add_argument("--seed", type=options.count, default=0, help="another village")
     parser.add_argument("--headless", action="store_true", help="run with no display")
@@ -43,7 +47,7 @@ def run(args: argparse.Namespace) -> None:
     from .sources import FolderSource, SceneSource
     from .viewer import Viewer
 
-    check_input_size(*args.size, what="the window")
+    check_input_size(args.size[0], args.size[1], "the window")
     if args.screenshot:
         image_format(args.screenshot)
         if args.folder and args.screenshot.exists() and args.screenshot.resolve().is_relative_to(args.folder.resolve()):
@@ -55,7 +59,9 @@ def run(args: argparse.Namespace) -> None:
         ctx = screen.ctx
         source = FolderSource(ctx, args.folder, args.input) if args.folder else SceneSource(ctx, args.seed)
         right = args.model or (DEPTH_MODEL if source.has_depth else DEFAULT_MODEL)
-        with TextureUpscaler(ctx, models.get(right, DEFAULT_MODEL), backend=args.backend, sharpness=args.sharpness) as first:
+        with TextureUpscaler(
+            ctx, models.get(right, DEFAULT_MODEL), backend=args.backend, sharpness=args.sharpness
+        ) as first:
             settings = Settings([*FILTERS, *models], args.left, right, first.backend, first.sharpness, view=args.view)
         settings.plan = "layered" if args.layered else "fused"
         if args.magnifier:

@@ -12,11 +12,19 @@ from .sources import Frame
 class Compositor:
     def __init__(self, ctx: moderngl.Context) -> None:
         folder = Path(__file__).parent
-        self._program = ctx.program((folder.parent / "scene" / "screen.vert").read_text(), (folder / "compose.frag").read_text())
+        self._program = ctx.program(
+            (folder.parent / "scene" / "screen.vert").read_text(), (folder / "compose.frag").read_text()
+        )
         self._triangle = ctx.vertex_array(self._program, [])
 
     def draw(
-        self, frame: Frame, sides: tuple[Side, Side], size: tuple[int, int], window: tuple[int, int], settings: Settings, scale: float
+        self,
+        frame: Frame,
+        sides: tuple[Side, Side],
+        size: tuple[int, int],
+        window: tuple[int, int],
+        settings: Settings,
+        scale: float,
     ) -> None:
         textures = {"left": sides[0].texture, "right": sides[1].texture, "native": frame.native, "depth": frame.depth}
         for unit, (name, texture) in enumerate(textures.items()):
@@ -44,4 +52,6 @@ class Compositor:
 def missing_for_view(frame: Frame, settings: Settings) -> str:
     if settings.view == "depth" and frame.depth is None:
         return "this frame has no depth buffer"
-    return "this frame has no native render to compare with" if settings.view == "error" and frame.native is None else ""
+    return (
+        "this frame has no native render to compare with" if settings.view == "error" and frame.native is None else ""
+    )

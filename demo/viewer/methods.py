@@ -51,7 +51,9 @@ class Methods:
         key = name, settings.backend, settings.plan
         upscale = self._upscalers.pop(key, None)
         first = upscale is None
-        self._upscalers[key] = upscale = upscale or TextureUpscaler(self._ctx, self.models[name], backend=settings.backend, plan=settings.plan)
+        self._upscalers[key] = upscale = upscale or TextureUpscaler(
+            self._ctx, self.models[name], backend=settings.backend, plan=settings.plan
+        )
         if len(self._upscalers) > KEPT_UPSCALERS:
             self._upscalers.pop(next(iter(self._upscalers))).close()
         upscale.sharpness = settings.sharpness

@@ -22,7 +22,7 @@ PANEL_EMS = 18
 
 def set_style() -> None:
     imgui.get_io().set_ini_filename("")
-    imgui.get_io().fonts.add_font_from_file_ttf(str(files("imgui_bundle") / "assets" / "fonts" / "DroidSans.ttf"))
+    imgui.get_io().fonts.add_font_from_file_ttf(str(files("imgui_bundle") / "assets" / "fonts" / "DroidSans.ttf"), 15)
     style = imgui.get_style()
     style.window_rounding, style.frame_rounding, style.window_border_size, style.font_size_base = 6, 3, 0, 15
     style.set_color_(imgui.Col_.window_bg, ImVec4(0.06, 0.07, 0.09, 0.88))
@@ -38,7 +38,9 @@ def draw_overlay(
             _begin(name, ImVec2(settings.split * display.x + way * em, display.y - em), ImVec2(way < 0, 1), LABEL)
             imgui.text_unformatted(side.label)
             imgui.end()
-        imgui.set_next_window_size_constraints(ImVec2(PANEL_EMS * em, 0), ImVec2(PANEL_EMS * em, max(display.y - 2 * em, em)))
+        imgui.set_next_window_size_constraints(
+            ImVec2(PANEL_EMS * em, 0), ImVec2(PANEL_EMS * em, max(display.y - 2 * em, em))
+        )
         if _begin("rsr   (H for help)", ImVec2(em, em), ImVec2(0, 0), FLOATING):
             _choices(settings, frame)
             _timings(frame, sides[0] if sides[0].device and not sides[1].device else sides[1], frame_times)
@@ -76,7 +78,9 @@ def _choices(settings: Settings, frame: Frame) -> None:
         _, index = imgui.combo(name.replace("_", "-"), choices.index(getattr(settings, name)), list(choices))
         setattr(settings, name, choices[index])
     shown = "%.2f" if settings.sharpness else "off"
-    _, settings.sharpness = imgui.slider_float("sharpness", settings.sharpness, 0, 1, shown, imgui.SliderFlags_.always_clamp)
+    _, settings.sharpness = imgui.slider_float(
+        "sharpness", settings.sharpness, 0, 1, shown, imgui.SliderFlags_.always_clamp
+    )
     imgui.pop_item_width()
     _, settings.paused = imgui.checkbox("pause", settings.paused)
     imgui.same_line()
@@ -99,7 +103,9 @@ def _timings(frame: Frame, side: Side, frame_times: Sequence[float]) -> None:
             _pair(name, figure, width - imgui.calc_text_size(figure).x + imgui.get_style().window_padding.x)
     imgui.separator()
     times = np.array(frame_times, np.float32)
-    imgui.plot_lines("##frames", times, 0, f"viewer frame {times[-1]:.0f} ms", 0, 1.6 * times.max(), ImVec2(-1, 2.6 * em))
+    imgui.plot_lines(
+        "##frames", times, 0, f"viewer frame {times[-1]:.0f} ms", 0, 1.6 * times.max(), ImVec2(-1, 2.6 * em)
+    )
     if frame.render_ms and frame.native_ms:
         upscaled = frame.native_ms if side.label == "native" else frame.render_ms + side.milliseconds
         _pair("upscaled", f"{1e3 / upscaled:.1f} fps, {frame.native_ms / upscaled:.2f}x native", 6 * em)

@@ -4,6 +4,7 @@ import os
 import sys
 import time
 import warnings
+from typing import Any
 
 # imgui_bundle goes first: it points glfw at the library that both must share.
 from imgui_bundle import ImVec2, imgui  # isort: skip
@@ -25,7 +26,7 @@ NO_DISPLAY = "no window could be opened ({}); set DISPLAY, or add --headless --s
 class Window:
     def __init__(self, size: tuple[int, int]) -> None:
         with warnings.catch_warnings(record=True, action="always") as complaints:
-            self._window = _open_window(size) if glfw.init() else None
+            self._window: Any = _open_window(size) if glfw.init() else None
         if not self._window:
             raise DeviceError(NO_DISPLAY.format(complaints[-1].message if complaints else "no display"))
         glfw.make_context_current(self._window)
@@ -62,10 +63,12 @@ class Window:
         glfw.terminate()
 
     def _hidden(self) -> bool:
-        return bool(glfw.get_window_attrib(self._window, glfw.ICONIFIED)) or 0 in glfw.get_framebuffer_size(self._window)
+        return bool(glfw.get_window_attrib(self._window, glfw.ICONIFIED)) or 0 in glfw.get_framebuffer_size(
+            self._window
+        )
 
 
-def _open_window(size: tuple[int, int]) -> object:
+def _open_window(size: tuple[int, int]) -> Any:
     glfw.window_hint(glfw.OPENGL_PROFILE, glfw.OPENGL_CORE_PROFILE)
     glfw.window_hint(glfw.OPENGL_FORWARD_COMPAT, True)
     glfw.window_hint(glfw.SCALE_TO_MONITOR, True)

@@ -47,11 +47,16 @@ class SceneSource:
                 self._render(display, 0, settings)
             native, _, self._native_ms = self._render(display, 0, settings)
             # Rarely enough that a slow renderer spends a tenth of its time on it.
-            self._native_key, self._native_due = key, time.monotonic() + max(NATIVE_TIMING_SECONDS, self._native_ms / 100)
+            self._native_key, self._native_due = (
+                key,
+                time.monotonic() + max(NATIVE_TIMING_SECONDS, self._native_ms / 100),
+            )
         colour, depth, render_ms = self._render(size, mip_bias, settings)
         return Frame(f"scene at {self._time:.2f} s", colour, depth, native, render_ms, self._native_ms)
 
-    def _render(self, size: tuple[int, int], mip_bias: float, settings: Settings) -> tuple[moderngl.Texture, moderngl.Texture, float]:
+    def _render(
+        self, size: tuple[int, int], mip_bias: float, settings: Settings
+    ) -> tuple[moderngl.Texture, moderngl.Texture, float]:
         self._ctx.finish()
         started = time.perf_counter()
         colour, depth = self._scene.render(size, self._time, mip_bias, settings.anti_aliasing)
@@ -72,7 +77,9 @@ class FolderSource:
             raise InputError(f"{folder} holds no pictures; give a frame set, or a folder of PNG, TGA or JPEG files")
         self._set = self._paths[0].absolute().parent.parent
         self.has_depth = find_depth(self._set / "depth", self._paths[0]) is not None
-        self._truths = {path.stem: path for path in list_images(self._set / "hr")} if (self._set / "hr").is_dir() else {}
+        self._truths = (
+            {path.stem: path for path in list_images(self._set / "hr")} if (self._set / "hr").is_dir() else {}
+        )
         self._index = 0
         self._frame = self._load()
 
@@ -87,12 +94,14 @@ class FolderSource:
     def _load(self) -> Frame:
         path = self._paths[self._index]
         label = f"{path.name} ({self._index + 1} of {len(self._paths)})"
-        depth, truth = find_depth(self._set / "depth", path), self._truths.get(path.stem)
+        depth_path, truth_path = find_depth(self._set / "depth", path), self._truths.get(path.stem)
         try:
-            arrays = read_rgb(path), depth and unit_depth(read_depth(depth), False).astype(np.float32), truth and read_rgb(truth)
+            colour, truth = read_rgb(path), read_rgb(truth_path) if truth_path else None
+            depth = unit_depth(read_depth(depth_path), False).astype(np.float32) if depth_path else None
         except InputError as error:
             return Frame(f"{label}: {error}", self._upload(np.zeros((9, 16, 3), np.uint8)))
-        return Frame(label, self._upload(arrays[0]), *(None if array is None else self._upload(array) for array in arrays[1:]))
+        depth_texture, native = (None if array is None else self._upload(array) for array in (depth, truth))
+        return Frame(label, self._upload(colour), depth_texture, native)
 
     def _upload(self, array: np.ndarray) -> moderngl.Texture:
         channels, dtype = (3, "f1") if array.ndim == 3 else (1, "f4")

@@ -24,7 +24,9 @@ NOTICE_SECONDS = 4
 
 
 class Viewer:
-    def __init__(self, ctx: moderngl.Context, source: SceneSource | FolderSource, methods: Methods, settings: Settings) -> None:
+    def __init__(
+        self, ctx: moderngl.Context, source: SceneSource | FolderSource, methods: Methods, settings: Settings
+    ) -> None:
         self.settings, self._source, self._methods, self._compositor = settings, source, methods, Compositor(ctx)
         self._frame_times: deque[float] = deque(maxlen=GRAPH_FRAMES)
         self._notice, self._notice_until = "", 0.0
@@ -32,14 +34,21 @@ class Viewer:
         self.problems: list[str] = []
 
     def draw(
-        self, target: moderngl.Framebuffer, window: tuple[int, int], elapsed: float, scale: float, draw_ui: Callable[[imgui.ImDrawData], None]
+        self,
+        target: moderngl.Framebuffer,
+        window: tuple[int, int],
+        elapsed: float,
+        scale: float,
+        draw_ui: Callable[[imgui.ImDrawData], None],
     ) -> None:
         settings, started = self.settings, time.perf_counter()
         imgui.new_frame()
         apply_input(settings)
         frame = self._source.frame(settings, window, elapsed)
         settings.steps = 0
-        models = [self._methods.models[name] for name in (settings.right, settings.left) if name in self._methods.models]
+        models = [
+            self._methods.models[name] for name in (settings.right, settings.left) if name in self._methods.models
+        ]
         factor = models[0].scale if models and not self._source.live else 2
         size = frame.colour.width * factor, frame.colour.height * factor
         left, right = (self._methods.side(method, frame, size, settings) for method in (settings.left, settings.right))
@@ -48,7 +57,11 @@ class Viewer:
         self._compositor.draw(frame, (left, right), size, window, settings, scale)
         self._frame_times.append((time.perf_counter() - started) * 1e3)
         self.problems = list(dict.fromkeys(filter(None, (left.problem, right.problem))))
-        notices = [*self.problems, missing_for_view(frame, settings), self._notice * (time.monotonic() < self._notice_until)]
+        notices = [
+            *self.problems,
+            missing_for_view(frame, settings),
+            self._notice * (time.monotonic() < self._notice_until),
+        ]
         draw_overlay(settings, frame, (left, right), self._frame_times, list(filter(None, notices)))
         imgui.render()
         draw_ui(imgui.get_draw_data())

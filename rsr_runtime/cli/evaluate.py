@@ -31,7 +31,9 @@ def run(args: argparse.Namespace) -> int:
     convention, frames, failed = options.depth_convention(args), [], False
     with Upscaler(args.model, **(options.engine_options(args) | Options(depth_convention=convention))) as upscale:
         model = upscale.model
-        spec = PairSpec(model.task, model.scale, model.needs_depth, [args.input or ("low" if model.task == "lowlight" else "lr")])
+        spec = PairSpec(
+            model.task, model.scale, model.needs_depth, [args.input or ("low" if model.task == "lowlight" else "lr")]
+        )
         scenes = [scene for folder in args.folders for scene in find_scenes(folder, spec)]
         for number, scene in enumerate(tqdm(scenes, unit="frame", leave=False, disable=None)):
             try:
@@ -41,7 +43,11 @@ def run(args: argparse.Namespace) -> int:
                 failed = True
     if frames:
         means = {method: mean_scores(frame[method] for frame in frames) for method in ("baseline", "model")}
-        result = {"baseline_name": BASELINE_NAMES[model.task], "channels": "Y" if model.task == "sr" else "RGB", **means}
+        result: dict[str, Any] = {
+            "baseline_name": BASELINE_NAMES[model.task],
+            "channels": "Y" if model.task == "sr" else "RGB",
+            **means,
+        }
         result |= {"gain_db": means["model"]["psnr"] - means["baseline"]["psnr"], "frames": frames}
         print(json.dumps(result, indent=2) if args.json else _table(args.model, result))
     return int(failed)
@@ -53,7 +59,11 @@ def _score_pair(upscale: Upscaler, pair: Pair, crops: Path | None, number: int) 
     if crops:
         row = crop_row({BASELINE_NAMES[task]: plain, "model": picture, "truth": pair.target})
         write_picture(crops / f"{number:04d}-{Path(pair.name).stem}.crops.png", row)
-    return {"name": pair.name, "baseline": score(plain, pair.target, task, scale), "model": score(picture, pair.target, task, scale)}
+    return {
+        "name": pair.name,
+        "baseline": score(plain, pair.target, task, scale),
+        "model": score(picture, pair.target, task, scale),
+    }
 
 
 def _table(name: str, result: dict[str, Any]) -> str:

@@ -19,7 +19,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="M", help="a shipped name or a file")
     parser.add_argument("--to", choices=FORMATS, required=True)
     parser.add_argument("-o", "--output", type=Path, required=True, help="a folder for GLSL, otherwise a file")
-    parser.add_argument("--sharpness", type=float, metavar="S", help="adds CAS; in GLSL it is a uniform, and 0 removes the pass")
+    parser.add_argument(
+        "--sharpness", type=float, metavar="S", help="adds CAS; in GLSL it is a uniform, and 0 removes the pass"
+    )
     parser.add_argument("--calibrate", type=Path, nargs="+", metavar="FOLDER", help="frame sets, for onnx-int8")
     shader = parser.add_argument_group("glsl and glsl-es")
     shader.add_argument("--target-format", choices=TARGETS, help="(default: rgba8, and rgba16f with --hdr)")
@@ -53,12 +55,19 @@ def _shaders(model: Model, args: argparse.Namespace) -> dict[str, str]:
     if args.hdr and not target.endswith("f"):
         raise InputError(f"{target} cannot hold HDR; choose rgba16f or rgba32f")
     pixels = PixelFormat(
-        TARGETS[target], 4 if args.alpha or raw else 3, alpha=args.alpha or "independent",
-        hdr=args.hdr, raw=raw, srgb=args.srgb, rgba_target=True,
-    )  # fmt: skip
+        TARGETS[target],
+        4 if args.alpha or raw else 3,
+        alpha=args.alpha or "independent",
+        hdr=args.hdr,
+        raw=raw,
+        srgb=args.srgb,
+        rgba_target=True,
+    )
     request = Request(pixels, depth_kind=args.depth_kind, sharpen=args.sharpness != 0, resample=args.any_size)
     sharpness = model.sharpness if args.sharpness is None else args.sharpness
-    return export_glsl(model, request, target, sharpness, options.depth_convention(args), args.to == "glsl-es", args.half)
+    return export_glsl(
+        model, request, target, sharpness, options.depth_convention(args), args.to == "glsl-es", args.half
+    )
 
 
 def _single_file(model: Model, args: argparse.Namespace) -> str | bytes:

@@ -14,4 +14,6 @@ def run(args: argparse.Namespace) -> None:
     for name in shipped_models():
         model, label = load_model(name), name + " (default)" * (name == DEFAULT_MODEL)
         inputs = ", ".join(model.inputs)
-        print(f"{label:20}{model.task:10}x{model.scale:<6}{inputs:15}{model.parameter_count:10,}{model.macs_per_pixel:12,.0f}")
+        print(
+            f"{label:20}{model.task:10}x{model.scale:<6}{inputs:15}{model.parameter_count:10,}{model.macs_per_pixel:12,.0f}"
+        )

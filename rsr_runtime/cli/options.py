@@ -30,7 +30,9 @@ def add_device_options(parser: argparse.ArgumentParser) -> None:
 
 
 def add_engine_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", "-m", default=DEFAULT_MODEL, metavar="M", help="a shipped name or a file (default: %(default)s)")
+    parser.add_argument(
+        "--model", "-m", default=DEFAULT_MODEL, metavar="M", help="a shipped name or a file (default: %(default)s)"
+    )
     parser.add_argument("--sharpness", type=float, metavar="S", help="0 (off) to 1 (default: the model's own)")
     parser.add_argument("--layered", action="store_true", help="one kernel for each layer, in place of the fused plan")
     parser.add_argument("--precision", choices=PRECISIONS, default="auto")
@@ -39,7 +41,9 @@ def add_engine_options(parser: argparse.ArgumentParser) -> None:
 
 def engine_options(args: argparse.Namespace) -> Options:
     plan = "layered" if args.layered else "fused"
-    return Options(sharpness=args.sharpness, plan=plan, precision=args.precision, backend=args.backend, device=args.device)
+    return Options(
+        sharpness=args.sharpness, plan=plan, precision=args.precision, backend=args.backend, device=args.device
+    )
 
 
 def add_depth_options(parser: argparse.ArgumentParser) -> None:

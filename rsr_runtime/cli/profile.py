@@ -52,7 +52,9 @@ def _measure(upscale: Upscaler, size: tuple[int, int], frames: int | None) -> li
     inputs = probe_frame(upscale.model, *size)
     out, began = upscale(*inputs), time.perf_counter()
     calls: list[Call] = []
-    while len(calls) < (frames or (DEFAULT_FRAMES.stop if time.perf_counter() - began < DEFAULT_SECONDS else DEFAULT_FRAMES.start)):
+    while len(calls) < (
+        frames or (DEFAULT_FRAMES.stop if time.perf_counter() - began < DEFAULT_SECONDS else DEFAULT_FRAMES.start)
+    ):
         start = time.perf_counter()
         upscale(*inputs, out=out)
         calls.append(Call((start - began) * 1e3, (time.perf_counter() - start) * 1e3, upscale.timings))
@@ -60,9 +62,17 @@ def _measure(upscale: Upscaler, size: tuple[int, int], frames: int | None) -> li
 
 
 def _summarise(calls: list[Call]) -> dict[str, Any]:
-    medians = np.maximum(np.median([[step.milliseconds for step in call.timings.steps] for call in calls], axis=0), 1e-6)
+    medians = np.maximum(
+        np.median([[step.milliseconds for step in call.timings.steps] for call in calls], axis=0), 1e-6
+    )
     steps = [
-        {"name": step.name, "ms": ms, "share": ms / medians.sum(), "gflops": step.flops / ms / 1e6, "gb_per_s": step.bytes / ms / 1e6}
+        {
+            "name": step.name,
+            "ms": ms,
+            "share": ms / medians.sum(),
+            "gflops": step.flops / ms / 1e6,
+            "gb_per_s": step.bytes / ms / 1e6,
+        }
         for step, ms in zip(calls[0].timings.steps, medians, strict=True)
     ]
     walls = [call.wall_ms for call in calls]
@@ -85,7 +95,9 @@ def _table(summary: dict[str, Any]) -> str:
             f"{'step':{width}}{'ms':>9}{'share':>8}{'GFLOP/s':>10}{'GB/s':>8}",
             *(row.format(**step, width=width) for step in summary["steps"]),
             "\nupload {upload_ms:.3f} ms, download {download_ms:.3f} ms".format(**summary),
-            "whole call: median {median_ms:.3f} ms, 99th percentile {p99_ms:.3f} ms, over {frames} frames".format(**summary),
+            "whole call: median {median_ms:.3f} ms, 99th percentile {p99_ms:.3f} ms, over {frames} frames".format(
+                **summary
+            ),
             f"device memory: {summary['device_bytes'] / 1e6:.1f} MB",
         ]
     )
@@ -94,7 +106,8 @@ def _table(summary: dict[str, Any]) -> str:
 def _trace_events(calls: list[Call]) -> list[dict[str, Any]]:
     """The device has a clock of its own, so its steps are laid end to end from the start of their call."""
     events: list[dict[str, Any]] = [
-        {"name": "thread_name", "ph": "M", "pid": 1, "tid": row, "args": {"name": name}} for row, name in ((1, "host"), (2, "device"))
+        {"name": "thread_name", "ph": "M", "pid": 1, "tid": row, "args": {"name": name}}
+        for row, name in ((1, "host"), (2, "device"))
     ]
     for number, (start, wall, timings) in enumerate(calls):
         events.append({"name": f"frame {number}", "ph": "X", "pid": 1, "tid": 1, "ts": start * 1e3, "dur": wall * 1e3})

@@ -51,7 +51,7 @@ def stream_frames(upscale: Upscaler, source: Path, output: Path, size: Size) -> 
             picture = result.result()
             _write_frame(writer, picture, written)
             free.put(picture)
-    if result is not None:  # the whole frames before the fault are kept
+    if isinstance(result, Exception):  # the whole frames before the fault are kept
         raise result
 
 

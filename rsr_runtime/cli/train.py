@@ -85,7 +85,9 @@ def run(args: argparse.Namespace) -> int:
 
 def _recipe(args: argparse.Namespace) -> Recipe:
     given = {field.name: getattr(args, field.name, None) for field in dataclasses.fields(Recipe)}
-    base = PRESETS.get(args.preset) or Recipe(minutes=DEFAULT_MINUTES, rate=Recipe.rate if args.network else FINE_TUNING_RATE)
+    base = PRESETS.get(args.preset) or Recipe(
+        minutes=DEFAULT_MINUTES, rate=Recipe.rate if args.network else FINE_TUNING_RATE
+    )
     if args.steps is not None or args.minutes is not None:
         base = dataclasses.replace(base, steps=args.steps, minutes=args.minutes)
     return dataclasses.replace(base, **{name: value for name, value in given.items() if value is not None})

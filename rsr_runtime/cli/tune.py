@@ -10,7 +10,9 @@ from . import options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", "-m", action="append", metavar="M", help=f"may be repeated (default: {DEFAULT_MODEL})")
+    parser.add_argument(
+        "--model", "-m", action="append", metavar="M", help=f"may be repeated (default: {DEFAULT_MODEL})"
+    )
     parser.add_argument("--all", action="store_true", help="every shipped model")
     parser.add_argument("--size", type=options.size, default=(960, 540), metavar="WxH", help="of the input")
     options.add_device_options(parser)
@@ -23,5 +25,8 @@ def run(args: argparse.Namespace) -> None:
         print(f"{name} on {tuner.device.name}")
         for trial in tuner.trials():
             trials.append(trial)
-            print(f"  {trial.variant!s:58}" + (f"refused: {trial.problem}" if trial.problem else f"{trial.milliseconds:9.3f} ms"))
+            print(
+                f"  {trial.variant!s:58}"
+                + (f"refused: {trial.problem}" if trial.problem else f"{trial.milliseconds:9.3f} ms")
+            )
         print(f"  stored: {tuner.store(trials).variant}")

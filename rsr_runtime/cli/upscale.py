@@ -34,7 +34,9 @@ def run(args: argparse.Namespace) -> int:
     if not args.raw and "-" in (str(args.input), str(args.output)):
         raise InputError("a stream has no header; give the size of its frames with --raw WxH")
     jobs = [] if args.raw else _pair_up(args.input, args.output)
-    own = Options(output_size=args.size, alpha=args.alpha, bits=args.bits, depth_convention=options.depth_convention(args))
+    own = Options(
+        output_size=args.size, alpha=args.alpha, bits=args.bits, depth_convention=options.depth_convention(args)
+    )
     with Upscaler(args.model, **(options.engine_options(args) | own)) as upscale:
         if args.raw:
             options.protect_inputs(args.output, args.input, args.model)
@@ -42,7 +44,10 @@ def run(args: argparse.Namespace) -> int:
             return 0
         failures = _upscale_files(upscale, jobs, args)
     if failures < len(jobs):
-        print(f"Upscaled {len(jobs) - failures} of {len(jobs)} to {args.output} ({upscale.plan} plan, {upscale.device.name}).")
+        print(
+            f"Upscaled {len(jobs) - failures} of {len(jobs)} to {args.output} "
+            f"({upscale.plan} plan, {upscale.device.name})."
+        )
     return int(failures > 0)
 
 
@@ -119,4 +124,6 @@ def _read_depth(source: Path, path: Path | None) -> np.ndarray:
 
 def _check_raw_range(upscale: Upscaler, source: Path, pixels: np.ndarray, bits: int | None) -> None:
     if (upscale.model.task == "isp" or bits) and pixels.dtype == np.uint16 and int(pixels.max()) >> (bits or 12):
-        raise InputError(f"{source} holds values up to {pixels.max()}, over {bits or 12} bits; give its depth with --bits")
+        raise InputError(
+            f"{source} holds values up to {pixels.max()}, over {bits or 12} bits; give its depth with --bits"
+        )

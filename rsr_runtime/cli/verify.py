@@ -26,12 +26,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     check_input_size(*args.size)
     model, failures = load_model(args.model), 0
-    for label, error, tolerance in _checks(model, args.size, Options(backend=args.backend, device=args.device, sharpness=0)):
+    for label, error, tolerance in _checks(
+        model, args.size, Options(backend=args.backend, device=args.device, sharpness=0)
+    ):
         passed = error <= tolerance
         failures += not passed
         print(f"{'ok' if passed else 'FAILED':7}{label:44}{error:9.2g}  (at most {tolerance:g})")
     if failures:
-        raise DeviceError(f"{failures} checks differ from PyTorch; update the driver, or try another device or back end")
+        raise DeviceError(
+            f"{failures} checks differ from PyTorch; update the driver, or try another device or back end"
+        )
 
 
 def _checks(model: Model, size: tuple[int, int], engine: Options) -> Iterator[tuple[str, float, float]]:
@@ -50,4 +54,8 @@ def _checks(model: Model, size: tuple[int, int], engine: Options) -> Iterator[tu
                     yield f"{plan}: {name}, of its peak", error, FLOAT_TOLERANCE
             yield f"{plan}: 8-bit, in levels", np.abs(upscale(frame, depth) - np.rint(expected * 255)).max(), 1
         with Upscaler(model, **(engine | Options(plan=plan, precision="float", sharpness=SHARPNESS))) as upscale:
-            yield f"{plan}: 8-bit sharpened, in levels", np.abs(upscale(frame, depth) - np.rint(sharpened * 255)).max(), 1
+            yield (
+                f"{plan}: 8-bit sharpened, in levels",
+                np.abs(upscale(frame, depth) - np.rint(sharpened * 255)).max(),
+                1,
+            )

@@ -23,7 +23,13 @@ GROUPS = {
 
 
 def export_glsl(
-    model: Model, request: Request, target_format: str, sharpness: float, depth: DepthConvention, es: bool = False, half: bool = False
+    model: Model,
+    request: Request,
+    target_format: str,
+    sharpness: float,
+    depth: DepthConvention,
+    es: bool = False,
+    half: bool = False,
 ) -> dict[str, str]:
     """File names and their text."""
     if es and target_format not in ES_FORMATS:
@@ -31,12 +37,17 @@ def export_glsl(
     plan = make_plan(model, request, PHONE if es else Traits(), Variant(precision="half-storage" if half else "float"))
     version = "310 es" if es else "430"
     shaders = {
-        f"pass{number}.comp": glsl_source(step, request, target_format, version, {"WEIGHT_VALUES": _weight_values(step)})
+        f"pass{number}.comp": glsl_source(
+            step, request, target_format, version, {"WEIGHT_VALUES": _weight_values(step)}
+        )
         for number, step in enumerate(plan.steps)
     }
     defaults = {"sharpness": sharpness, **dict(zip(("depth_gain", "depth_offset"), depth.nearness_terms, strict=True))}
     manifest = _manifest(plan, list(shaders), version, target_format, defaults)
-    return shaders | {"manifest.json": json.dumps(manifest, indent=2) + "\n", "manifest.h": _header(plan, target_format, defaults)}
+    return shaders | {
+        "manifest.json": json.dumps(manifest, indent=2) + "\n",
+        "manifest.h": _header(plan, target_format, defaults),
+    }
 
 
 def _weight_values(step: Step) -> str:
@@ -44,19 +55,30 @@ def _weight_values(step: Step) -> str:
     return "\\\n    " + ", \\\n    ".join(vectors)
 
 
-def _manifest(plan: Plan, names: list[str], version: str, target_format: str, defaults: dict[str, float]) -> dict[str, Any]:
+def _manifest(
+    plan: Plan, names: list[str], version: str, target_format: str, defaults: dict[str, float]
+) -> dict[str, Any]:
     edges = 2 * plan.apron
     fixed = {"band_rows": "height", "out_rows": "out_height", "strips": 1, "source_pitch": 0, "target_pitch": 0}
     fixed |= dict.fromkeys(("band_top", "out_top", "job_rows"), 0)
     bindings: list[dict[str, Any]] = [
         {"name": "frame", "kind": "uniform buffer", "binding": 0, "bytes": 4 * len(FRAME_FIELDS)},
-        {"name": "maps", "kind": "storage buffer", "binding": 1,
-         "bytes": f"16 + {plan.cell_bytes} * (even(width) + {edges}) * (even(height) + {edges}) / 4"},
-        {"name": "gate", "kind": "storage buffer", "binding": 2, "bytes": f"16 * ({GATE_BLOCKS} + {plan.gate_blocks} * height)"},
+        {
+            "name": "maps",
+            "kind": "storage buffer",
+            "binding": 1,
+            "bytes": f"16 + {plan.cell_bytes} * (even(width) + {edges}) * (even(height) + {edges}) / 4",
+        },
+        {
+            "name": "gate",
+            "kind": "storage buffer",
+            "binding": 2,
+            "bytes": f"16 * ({GATE_BLOCKS} + {plan.gate_blocks} * height)",
+        },
         {"name": "source", "kind": "sampler2D", "binding": 4},
         *[{"name": "depth", "kind": "sampler2D", "binding": 5}] * plan.reads_depth,
         {"name": "target", "kind": "image2D", "binding": 0, "vulkan_binding": 6, "format": target_format},
-    ]  # fmt: skip
+    ]
     return {
         "manifest_version": 1,
         "glsl_version": version,
@@ -64,7 +86,8 @@ def _manifest(plan: Plan, names: list[str], version: str, target_format: str, de
         "any_output_size": plan.request.resample,
         "formulas": "even(n) rounds n up to an even number; every division rounds up",
         "frame": [
-            {"name": name, "type": kind, "offset": 4 * index} | ({"value": value} if (value := (fixed | defaults).get(name)) is not None else {})
+            {"name": name, "type": kind, "offset": 4 * index}
+            | ({"value": value} if (value := (fixed | defaults).get(name)) is not None else {})
             for index, (name, kind) in enumerate(FRAME_FIELDS.items())
         ],
         "bindings": bindings,

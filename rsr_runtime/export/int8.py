@@ -40,10 +40,15 @@ def export_int8(model: Model, folders: Sequence[Path], sharpness: float, depth: 
         with tempfile.TemporaryDirectory() as folder, redirect_stdout(None):
             path = Path(folder) / "int8.onnx"
             quantization.quantize_static(
-                graph, path, frames, op_types_to_quantize=["Conv", "ConvTranspose"], per_channel=True,
-                activation_type=quantization.QuantType.QUInt8, calibrate_method=quantization.CalibrationMethod.Percentile,
+                graph,
+                path,
+                frames,
+                op_types_to_quantize=["Conv", "ConvTranspose"],
+                per_channel=True,
+                activation_type=quantization.QuantType.QUInt8,
+                calibrate_method=quantization.CalibrationMethod.Percentile,
                 extra_options=extras,
-            )  # fmt: skip
+            )
             return path.read_bytes()
     finally:
         logging.disable(quieted)
@@ -54,7 +59,11 @@ def _with_balanced_rounding(model: Model) -> Model:
     nodes = []
     for node in model.nodes:
         weight = node.weights.get("weight")
-        if node.op == "conv" and weight is not None and np.abs(weight.sum(axis=(2, 3))).max() < 1e-5 * np.abs(weight).max():
+        if (
+            node.op == "conv"
+            and weight is not None
+            and np.abs(weight.sum(axis=(2, 3))).max() < 1e-5 * np.abs(weight).max()
+        ):
             unit = np.abs(weight).max(axis=(1, 2, 3))[:, None, None] / 127 + 1e-30
             exact = weight.reshape(*weight.shape[:2], -1) / unit
             floor = np.floor(exact + 1e-3)
@@ -75,4 +84,7 @@ def _feeds(model: Model, folders: Sequence[Path], convention: DepthConvention) -
         planes = {model.inputs[0]: pair.source / (RAW_WHITE if model.task == "isp" else 255)}
         if pair.depth is not None:
             planes["depth"] = unit_depth(pair.depth, convention.low_24_bits)[..., None]
-        yield {name: plane[None, top : top + side, left : left + side].transpose(0, 3, 1, 2).astype(np.float32) for name, plane in planes.items()}
+        yield {
+            name: plane[None, top : top + side, left : left + side].transpose(0, 3, 1, 2).astype(np.float32)
+            for name, plane in planes.items()
+        }

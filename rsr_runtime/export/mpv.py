@@ -30,7 +30,9 @@ def export_mpv(model: Model, sharpness: float = 0) -> str:
     if model.inputs != ("colour",):
         raise ModelError("a video player gives a shader neither depth nor RAW; export a model that takes colour alone")
     if model.border == "zero":
-        raise ModelError("SYENet needs the mean of the whole frame, which a user shader cannot take; export a game model")
+        raise ModelError(
+            "SYENet needs the mean of the whole frame, which a user shader cannot take; export a game model"
+        )
     *stages, _ = lower(with_subpixel_convolutions(model), Request())
     textures = {stages[0]: ["MAIN"]}
     passes = []
@@ -75,9 +77,13 @@ def _convolution(stage: Stage, block: int, inputs: list[str], name: str) -> list
         for index, texture in enumerate(binds, first):
             for ky, kx in np.ndindex(weight.shape[2:]):
                 if (matrix := weight[:, 4 * index : 4 * index + 4, ky, kx]).any():
-                    lines.append(f"    sum += mat4({_numbers(matrix.T)}) * {texture}_texOff(vec2({kx - reach}, {ky - reach}));")
+                    lines.append(
+                        f"    sum += mat4({_numbers(matrix.T)}) * {texture}_texOff(vec2({kx - reach}, {ky - reach}));"
+                    )
         activated = last and stage.node.activation != "none"
-        lines.append(f"    return max(sum, 0.0) + vec4({_numbers(slope)}) * min(sum, 0.0);" if activated else "    return sum;")
+        lines.append(
+            f"    return max(sum, 0.0) + vec4({_numbers(slope)}) * min(sum, 0.0);" if activated else "    return sum;"
+        )
         save = name if last else f"{name}_part{first}"
         passes.append(_pass(save.removeprefix("rsr_"), [*binds, *filter(None, [partial])], save, "\n".join(lines)))
         partial = save
@@ -93,9 +99,15 @@ def _expression(stage: Stage, textures: dict[Stage, list[str]], binds: dict[str,
         raise ModelError(UNSUPPORTED)
     source = stage.inputs[0]
     if stage.op == "shuffle":
-        return "vec3(" + ", ".join(f"{_sample(source, block, '-lean', textures, binds)}[phase]" for block in range(3)) + ")"
+        return (
+            "vec3("
+            + ", ".join(f"{_sample(source, block, '-lean', textures, binds)}[phase]" for block in range(3))
+            + ")"
+        )
     taps = {"0.0, 0.0": 9, "1.0, 0.0": 3, "0.0, 1.0": 3, "1.0, 1.0": 1}
-    samples = ((_sample(source, 0, f"sign(lean) * vec2({tap}) - lean", textures, binds), share) for tap, share in taps.items())
+    samples = (
+        (_sample(source, 0, f"sign(lean) * vec2({tap}) - lean", textures, binds), share) for tap, share in taps.items()
+    )
     return " + ".join(f"{sample}.rgb * {share / 16}" for sample, share in samples)
 
 
@@ -107,4 +119,5 @@ def _sample(stage: Stage, block: int, offset: str, textures: dict[Stage, list[st
     if stage.op != "add":
         raise ModelError(UNSUPPORTED)
     bias = per_channel(stage, "bias", 4 * stage.blocks)[4 * block : 4 * block + 4]
-    return f"({' + '.join(_sample(read, block, offset, textures, binds) for read in stage.inputs)} + vec4({_numbers(bias)}))"
+    terms = [_sample(read, block, offset, textures, binds) for read in stage.inputs]
+    return f"({' + '.join(terms)} + vec4({_numbers(bias)}))"

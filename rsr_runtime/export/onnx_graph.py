@@ -39,7 +39,9 @@ class OnnxBuilder:
     def _constant(self, value: Any) -> str:
         array = np.asarray(value)
         name = f"{self._prefix}constant_{len(self.constants)}"
-        self.constants.append(numpy_helper.from_array(array.astype(np.int64 if array.dtype.kind == "i" else np.float32), name))
+        self.constants.append(
+            numpy_helper.from_array(array.astype(np.int64 if array.dtype.kind == "i" else np.float32), name)
+        )
         return name
 
 
@@ -87,7 +89,11 @@ class _Translation:
         assert stage.node
         op, weights, source = self._graph.op, stage.node.weights, stage.inputs[0]
         # Resize clamps at the border by itself.
-        needed = 0 if self._padded or (stage.op == "resize" and source.op in SOURCES and not margin) else stage.input_margin(margin)
+        needed = (
+            0
+            if self._padded or (stage.op == "resize" and source.op in SOURCES and not margin)
+            else stage.input_margin(margin)
+        )
         first, *others = (self._read(read, needed) for read in stage.inputs)
         bias = [weights["bias"]] if "bias" in weights else []
         match stage.op:
@@ -95,11 +101,17 @@ class _Translation:
                 result = op("Conv", first, weights["weight"], *bias, pads=[self._padded * stage.kernel_size // 2] * 4)
                 if stage.node.activation == "prelu":
                     slope = weights["slope"]
-                    return op("LeakyRelu", result, alpha=float(slope[0])) if np.ptp(slope) == 0 else op("PRelu", result, slope[:, None, None])
+                    return (
+                        op("LeakyRelu", result, alpha=float(slope[0]))
+                        if np.ptp(slope) == 0
+                        else op("PRelu", result, slope[:, None, None])
+                    )
                 return op("Relu", result) if stage.node.activation == "relu" else result
             case "conv_transpose":
                 spare = 2 * needed - margin
-                result = op("ConvTranspose", first, weights["weight"], *bias, strides=[2, 2], pads=[spare + 1] * 2 + [spare] * 2)
+                result = op(
+                    "ConvTranspose", first, weights["weight"], *bias, strides=[2, 2], pads=[spare + 1] * 2 + [spare] * 2
+                )
             case "add" | "qcu":
                 result = op("Mul" if stage.op == "qcu" else "Add", first, *others) if others else first
                 return op("Add", result, bias[0][:, None, None]) if bias else result
@@ -108,16 +120,36 @@ class _Translation:
             case "pool":
                 return op("MaxPool", first, kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4)
             case "shuffle":
-                result = self._graph.crop(op("DepthToSpace", first, blocksize=2, mode="CRD"), *[2 * needed - margin] * 4)
+                result = self._graph.crop(
+                    op("DepthToSpace", first, blocksize=2, mode="CRD"), *[2 * needed - margin] * 4
+                )
             case "resize":
                 if source.scale2 == 1:
-                    return op("Resize", first, "", "", op("Concat", op("Shape", first, end=2), self._size(stage), axis=0), mode="linear")
+                    return op(
+                        "Resize",
+                        first,
+                        "",
+                        "",
+                        op("Concat", op("Shape", first, end=2), self._size(stage), axis=0),
+                        mode="linear",
+                    )
                 result = op("Resize", first, "", [1.0, 1.0, stage.factor, stage.factor], mode="linear")
                 return self._graph.crop(result, *[stage.factor * needed - margin] * 4)
             case _:
-                hidden = op("Conv", op("GlobalAveragePool", first), weights["squeeze_weight"][..., None, None], weights["squeeze_bias"])
+                hidden = op(
+                    "Conv",
+                    op("GlobalAveragePool", first),
+                    weights["squeeze_weight"][..., None, None],
+                    weights["squeeze_bias"],
+                )
                 hidden = op("PRelu", hidden, weights["slope"][:, None, None])
-                return op("Mul", first, op("Sigmoid", op("Conv", hidden, weights["excite_weight"][..., None, None], weights["excite_bias"])))
+                return op(
+                    "Mul",
+                    first,
+                    op(
+                        "Sigmoid", op("Conv", hidden, weights["excite_weight"][..., None, None], weights["excite_bias"])
+                    ),
+                )
         # An odd side that was halved comes back one longer.
         return op("Slice", result, [0, 0], self._size(stage), [2, 3]) if source.scale2 == 1 else result
 

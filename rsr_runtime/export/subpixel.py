@@ -17,7 +17,9 @@ def with_subpixel_convolutions(model: Model) -> Model:
         inputs, outputs = node.weights["weight"].shape[:2]
         weight = np.zeros((outputs, 2, 2, inputs, 3, 3), np.float32)
         for ky, kx in np.ndindex(3, 3):  # tap 1 feeds the even output; tap 0 reads the next pixel
-            weight[:, int(ky != 1), int(kx != 1), :, 1 + (ky == 0), 1 + (kx == 0)] = node.weights["weight"][:, :, ky, kx].T
+            weight[:, int(ky != 1), int(kx != 1), :, 1 + (ky == 0), 1 + (kx == 0)] = node.weights["weight"][
+                :, :, ky, kx
+            ].T
         bias = np.repeat(node.weights.get("bias", np.zeros(outputs, np.float32)), 4)
         name = f"sub-pixels {len(nodes)}"
         nodes.append(Node(name, "conv", node.inputs, {"weight": weight.reshape(-1, inputs, 3, 3), "bias": bias}))

@@ -10,20 +10,67 @@ import moderngl
 
 # i: integer or enumerant, p: pointer, s: size; after the colon, the result
 SIGNATURES = {
-    "ActiveTexture": "i", "AttachShader": "ii", "BindBuffer": "ii", "BindBufferBase": "iii", "BindBufferRange": "iiiss",
-    "BindFramebuffer": "ii", "BindImageTexture": "iiiiiii", "BindSampler": "ii", "BindTexture": "ii",
-    "BlitFramebuffer": "iiiiiiiiii", "BufferData": "ispi", "BufferSubData": "issp", "CheckFramebufferStatus": "i:i",
-    "CompileShader": "i", "CreateProgram": ":i", "CreateShader": "i:i", "DeleteBuffers": "ip", "DeleteFramebuffers": "ip",
-    "DeleteProgram": "i", "DeleteQueries": "ip", "DeleteSamplers": "ip", "DeleteShader": "i", "DeleteTextures": "ip",
-    "Disable": "i", "DispatchCompute": "iii", "Enable": "i", "Finish": "", "FramebufferTexture2D": "iiiii",
-    "GenBuffers": "ip", "GenFramebuffers": "ip", "GenQueries": "ip", "GenSamplers": "ip", "GenTextures": "ip",
-    "GetBufferParameteriv": "iip", "GetBufferSubData": "issp", "GetError": ":i", "GetInteger64i_v": "iip",
-    "GetIntegerv": "ip", "GetProgramInfoLog": "iipp", "GetProgramiv": "iip", "GetQueryObjecti64v": "iip",
-    "GetShaderInfoLog": "iipp", "GetTexImage": "iiiip", "GetTexLevelParameteriv": "iiip", "GetTexParameteriv": "iip",
-    "IsEnabled": "i:b", "IsTexture": "i:b", "LinkProgram": "i", "MapBufferRange": "issi:p", "MemoryBarrier": "i",
-    "PixelStorei": "ii", "QueryCounter": "ii", "ReadPixels": "iiiiiip", "SamplerParameteri": "iii", "ShaderSource": "iipp",
-    "TexImage2D": "iiiiiiiip", "TexParameteri": "iii", "TexSubImage2D": "iiiiiiiip", "UnmapBuffer": "i:b", "UseProgram": "i",
-}  # fmt: skip
+    "ActiveTexture": "i",
+    "AttachShader": "ii",
+    "BindBuffer": "ii",
+    "BindBufferBase": "iii",
+    "BindBufferRange": "iiiss",
+    "BindFramebuffer": "ii",
+    "BindImageTexture": "iiiiiii",
+    "BindSampler": "ii",
+    "BindTexture": "ii",
+    "BlitFramebuffer": "iiiiiiiiii",
+    "BufferData": "ispi",
+    "BufferSubData": "issp",
+    "CheckFramebufferStatus": "i:i",
+    "CompileShader": "i",
+    "CreateProgram": ":i",
+    "CreateShader": "i:i",
+    "DeleteBuffers": "ip",
+    "DeleteFramebuffers": "ip",
+    "DeleteProgram": "i",
+    "DeleteQueries": "ip",
+    "DeleteSamplers": "ip",
+    "DeleteShader": "i",
+    "DeleteTextures": "ip",
+    "Disable": "i",
+    "DispatchCompute": "iii",
+    "Enable": "i",
+    "Finish": "",
+    "FramebufferTexture2D": "iiiii",
+    "GenBuffers": "ip",
+    "GenFramebuffers": "ip",
+    "GenQueries": "ip",
+    "GenSamplers": "ip",
+    "GenTextures": "ip",
+    "GetBufferParameteriv": "iip",
+    "GetBufferSubData": "issp",
+    "GetError": ":i",
+    "GetInteger64i_v": "iip",
+    "GetIntegerv": "ip",
+    "GetProgramInfoLog": "iipp",
+    "GetProgramiv": "iip",
+    "GetQueryObjecti64v": "iip",
+    "GetShaderInfoLog": "iipp",
+    "GetTexImage": "iiiip",
+    "GetTexLevelParameteriv": "iiip",
+    "GetTexParameteriv": "iip",
+    "IsEnabled": "i:b",
+    "IsTexture": "i:b",
+    "LinkProgram": "i",
+    "MapBufferRange": "issi:p",
+    "MemoryBarrier": "i",
+    "PixelStorei": "ii",
+    "QueryCounter": "ii",
+    "ReadPixels": "iiiiiip",
+    "SamplerParameteri": "iii",
+    "ShaderSource": "iipp",
+    "TexImage2D": "iiiiiiiip",
+    "TexParameteri": "iii",
+    "TexSubImage2D": "iiiiiiiip",
+    "UnmapBuffer": "i:b",
+    "UseProgram": "i",
+}
 TYPES = {"i": c_uint, "p": c_void_p, "s": c_ssize_t, "b": ctypes.c_bool}
 
 if sys.platform == "win32":
@@ -36,7 +83,7 @@ class Gl:
     """`gl.BindTexture` is glBindTexture of the given context, loaded at its first use."""
 
     def __init__(self, ctx: moderngl.Context) -> None:
-        self.address_of: Callable[[str], int] = ctx.mglo._context.load_opengl_function  # type: ignore[attr-defined]
+        self.address_of: Callable[[str], int] = ctx.mglo._context.load_opengl_function
         self._ints, self._long = (c_int * 4)(), (c_int64 * 1)()
 
     def __getattr__(self, name: str) -> Any:

@@ -49,7 +49,11 @@ class GlslArrays:
         self._in_context(lambda state: self._run(state, source, depth, target))
 
     def timings(self) -> Timings:
-        return replace(self._in_context(lambda _: self._compute.timings()), upload_ms=self._transfers[0], download_ms=self._transfers[1])
+        return replace(
+            self._in_context(lambda _: self._compute.timings()),
+            upload_ms=self._transfers[0],
+            download_ms=self._transfers[1],
+        )
 
     def read_maps(self) -> bytes:
         return self._in_context(self._compute.read_maps)
@@ -73,7 +77,9 @@ class GlslArrays:
         colour, depth_texture = self._upload(state, "source", source, storage, LAYOUTS[request.pixels.channels]), None
         if depth is not None:
             unit = unit_depth(depth, request.depth_element == "LOW24").astype(np.float32)
-            depth_texture = self._upload(state, "depth", unit, STORAGE["FLOAT32"]._replace(internal_format=enums.R32F), enums.RED)
+            depth_texture = self._upload(
+                state, "depth", unit, STORAGE["FLOAT32"]._replace(internal_format=enums.R32F), enums.RED
+            )
         uploaded = time.perf_counter()
         whole = self._job.largest.out_width, self._job.largest.out_height
         picture = self._texture(state, "target", whole, storage)
@@ -85,7 +91,9 @@ class GlslArrays:
         layout = LAYOUTS[request.pixels.target_channels]
         gl.ReadPixels(0, 0, values.out_width, values.out_height, layout, storage.sample_type, target.ctypes.data)
         self._transfers = (uploaded - started) * 1e3, (time.perf_counter() - computed) * 1e3
-        self._texture_bytes = (source.nbytes // request.pixels.channels + target.nbytes // request.pixels.target_channels) * 4
+        self._texture_bytes = (
+            source.nbytes // request.pixels.channels + target.nbytes // request.pixels.target_channels
+        ) * 4
 
     def _upload(self, state: State, role: str, array: np.ndarray, storage: Storage, layout: int) -> TextureInfo:
         size = array.shape[1], array.shape[0]

@@ -59,7 +59,7 @@ class _Copying:
         mapped.callback(self._gl.UnmapBuffer, enums.COPY_WRITE_BUFFER)
         mapped.callback(state.buffer, enums.COPY_WRITE_BUFFER, name)
         if self._views.get(role, (None,))[0] != (address, shape):  # the same view keeps its binding
-            view = np.frombuffer((ctypes.c_ubyte * size).from_address(address), np.uint8).reshape(shape)
+            view = np.frombuffer(memoryview((ctypes.c_ubyte * size).from_address(address)), np.uint8).reshape(shape)
             self._views[role] = (address, shape), view
         return self._views[role][1]
 
@@ -80,7 +80,9 @@ class _Shared:
 
     def prepare(self, job: Job, shapes: dict[str, tuple[int, int]]) -> None:
         traits = self.executor.device.traits
-        self.executor.configure(job.plan, *(make_schedule(job.plan, values, traits) for values in (job.values, job.largest)))
+        self.executor.configure(
+            job.plan, *(make_schedule(job.plan, values, traits) for values in (job.values, job.largest))
+        )
         for role in shapes:
             if role not in self._wrapped:
                 self._wrapped[role] = self._sharing.wrap(self._objects.get("Buffers", role))
@@ -142,7 +144,9 @@ class Bridge:
         pixels, values, started = self._job.plan.request.pixels, self._job.values, time.perf_counter()
         sample_type = STORAGE[pixels.element].sample_type
         state.tight_rows()
-        self._read(state, "source", colour, enums.BGRA if colour.swaps_red_and_blue else LAYOUTS[pixels.channels], sample_type)
+        self._read(
+            state, "source", colour, enums.BGRA if colour.swaps_red_and_blue else LAYOUTS[pixels.channels], sample_type
+        )
         if depth:
             self._read(state, "depth", depth, DEPTH_FORMATS[depth.internal_format], enums.FLOAT)
         self._upload_ms = (time.perf_counter() - started) * 1e3
@@ -152,7 +156,9 @@ class Bridge:
             raise device_error(error) from None
         state.texture(TARGET_UNIT, target)
         state.buffer(enums.PIXEL_UNPACK_BUFFER, self.objects.get("Buffers", "target"))
-        self._gl.TexSubImage2D(enums.TEXTURE_2D, 0, 0, 0, values.out_width, values.out_height, enums.RGBA, sample_type, None)
+        self._gl.TexSubImage2D(
+            enums.TEXTURE_2D, 0, 0, 0, values.out_width, values.out_height, enums.RGBA, sample_type, None
+        )
         self._call_ms = (time.perf_counter() - started) * 1e3
 
     def timings(self) -> Timings:

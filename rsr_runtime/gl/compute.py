@@ -59,7 +59,8 @@ class Compute:
         self._frame = objects.buffer(state, "frame", len(job.values.pack()), enums.DYNAMIC_DRAW)
         passes = [self._pass(state, plan, step) for step in plan.steps]
         self._bands = [
-            (values.pack(), [(*passes[step], *groups) for step, groups in launches]) for values, launches in schedule.bands
+            (values.pack(), [(*passes[step], *groups) for step, groups in launches])
+            for values, launches in schedule.bands
         ]
         self._steps = [launch.step for band in schedule.bands for launch in band.launches]
         self._queries = [objects.get("Queries", number) for number in range(len(self._steps) + 1)]
@@ -97,7 +98,9 @@ class Compute:
         for query in self._timed:
             self._gl.GetQueryObjecti64v(query, enums.QUERY_RESULT, ctypes.byref(nanoseconds))
             stamps.append(nanoseconds.value)
-        launches = ((step, (end - start) / 1e6) for step, (start, end) in zip(self._steps, pairwise(stamps), strict=True))
+        launches = (
+            (step, (end - start) / 1e6) for step, (start, end) in zip(self._steps, pairwise(stamps), strict=True)
+        )
         return Timings(step_times(self._job.plan, self._job.values.width * self._job.values.height, launches))
 
     def read_maps(self, state: State) -> bytes:

@@ -28,7 +28,9 @@ class Objects:
             name = self._names[kind, role] = self._gl.create(kind)
         return name
 
-    def buffer(self, state: State, role: object, size: int, usage: int = enums.DYNAMIC_COPY, content: bytes | None = None) -> int:
+    def buffer(
+        self, state: State, role: object, size: int, usage: int = enums.DYNAMIC_COPY, content: bytes | None = None
+    ) -> int:
         """Grows to the largest size ever asked for."""
         gl, name = self._gl, self.get("Buffers", role)
         size = max(size, 16)
@@ -36,7 +38,9 @@ class Objects:
             state.buffer(enums.COPY_WRITE_BUFFER, name)
             self.buffer_sizes[role] = 0
             gl.BufferData(enums.COPY_WRITE_BUFFER, size, content, usage)
-            self._check(gl.ask(gl.GetBufferParameteriv, enums.COPY_WRITE_BUFFER, enums.BUFFER_SIZE)[0] >= min(size, 2**31 - 1))
+            self._check(
+                gl.ask(gl.GetBufferParameteriv, enums.COPY_WRITE_BUFFER, enums.BUFFER_SIZE)[0] >= min(size, 2**31 - 1)
+            )
             self.buffer_sizes[role] = size
         return name
 
@@ -44,14 +48,18 @@ class Objects:
         gl, name = self._gl, self.get("Textures", role)
         if self._shapes.get(role) != (size, internal_format):
             if max(size) > (limit := gl.integer(enums.MAX_TEXTURE_SIZE)):
-                raise InputError(f"a texture of {size[0]}x{size[1]} is over this GL driver's limit of {limit} a side; use OpenCL")
+                raise InputError(
+                    f"a texture of {size[0]}x{size[1]} is over this GL driver's limit of {limit} a side; use OpenCL"
+                )
             self._shapes.pop(role, None)
             state.texture(TARGET_UNIT, name)
             state.buffer(enums.PIXEL_UNPACK_BUFFER, 0)
             layout = DEPTH_FORMATS.get(internal_format, enums.RGBA)
             gl.TexImage2D(enums.TEXTURE_2D, 0, internal_format, *size, 0, layout, enums.UNSIGNED_BYTE, None)
             sides = (enums.TEXTURE_WIDTH, enums.TEXTURE_HEIGHT)
-            self._check(tuple(gl.ask(gl.GetTexLevelParameteriv, enums.TEXTURE_2D, 0, side)[0] for side in sides) == size)
+            self._check(
+                tuple(gl.ask(gl.GetTexLevelParameteriv, enums.TEXTURE_2D, 0, side)[0] for side in sides) == size
+            )
             for parameter, value in TEXTURE_PARAMETERS.items():
                 gl.TexParameteri(enums.TEXTURE_2D, parameter, value)
             self._shapes[role] = size, internal_format

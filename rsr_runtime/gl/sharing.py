@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from ctypes import byref, c_int, c_ssize_t, c_uint, c_uint64, c_void_p
-from typing import Any
+from typing import Any, cast
 
 import pyopencl as cl
 
@@ -45,9 +45,11 @@ class Sharing:
 
     def wrap(self, gl_buffer: int) -> cl.Buffer:
         status = c_int()
-        memory = self._calls["clCreateFromGLBuffer"](self.context.int_ptr, cl.mem_flags.READ_WRITE, gl_buffer, byref(status))
+        memory = self._calls["clCreateFromGLBuffer"](
+            self.context.int_ptr, cl.mem_flags.READ_WRITE, gl_buffer, byref(status)
+        )
         _check(status.value, "sharing a GL buffer")
-        return cl.Buffer.from_int_ptr(memory, retain=False)
+        return cast(cl.Buffer, cl.Buffer.from_int_ptr(memory, retain=False))
 
     @contextmanager
     def acquired(self, queue: cl.CommandQueue, buffers: Sequence[cl.Buffer]) -> Iterator[None]:
@@ -76,7 +78,10 @@ def _entry_points() -> dict[str, Any]:
 def _current_gl_context() -> list[int]:
     for library, context_function, display_property, display_function in WINDOW_SYSTEMS.get(sys.platform, []):
         try:
-            getters = [ctypes.CFUNCTYPE(c_ssize_t)((name, ctypes.CDLL(library))) for name in (context_function, display_function)]
+            getters = [
+                ctypes.CFUNCTYPE(c_ssize_t)((name, ctypes.CDLL(library)))
+                for name in (context_function, display_function)
+            ]
         except (OSError, AttributeError):
             continue
         if context := getters[0]():

@@ -44,7 +44,7 @@ class State:
 
     def __exit__(self, *_: object) -> None:
         while self._undo:
-            _, (function, arguments) = self._undo.popitem()
+            function, arguments = self._undo.popitem()[1]
             function(*arguments)
 
     def texture(self, unit: int, name: int) -> None:
@@ -81,7 +81,10 @@ class State:
                 self.buffer(target, name)
             held = gl.indexed(BINDINGS[target], index)
             if held and (size := gl.indexed(RANGES[target][1], index)):
-                self._undo[target, index] = gl.BindBufferRange, (target, index, held, gl.indexed(RANGES[target][0], index), size)
+                self._undo[target, index] = (
+                    gl.BindBufferRange,
+                    (target, index, held, gl.indexed(RANGES[target][0], index), size),
+                )
             else:
                 self._undo[target, index] = gl.BindBufferBase, (target, index, held)
         gl.BindBufferBase(target, index, name)

@@ -73,11 +73,16 @@ def inspect(state: State, unit: int, texture: Any, role: str) -> TextureInfo:
     state.texture(unit, name)
     if gl.integer(enums.TEXTURE_BINDING_2D) != name:
         gl.GetError()  # the failed binding's, which is not the caller's to find
-        raise InputError(f"{role} is multisampled or not 2D; resolve it into a plain 2D texture first (glBlitFramebuffer)")
+        raise InputError(
+            f"{role} is multisampled or not 2D; resolve it into a plain 2D texture first (glBlitFramebuffer)"
+        )
     ask, level = gl.ask, gl.GetTexLevelParameteriv
     return TextureInfo(
         name,
-        (ask(level, enums.TEXTURE_2D, 0, enums.TEXTURE_WIDTH)[0], ask(level, enums.TEXTURE_2D, 0, enums.TEXTURE_HEIGHT)[0]),
+        (
+            ask(level, enums.TEXTURE_2D, 0, enums.TEXTURE_WIDTH)[0],
+            ask(level, enums.TEXTURE_2D, 0, enums.TEXTURE_HEIGHT)[0],
+        ),
         ask(level, enums.TEXTURE_2D, 0, enums.TEXTURE_INTERNAL_FORMAT)[0],
         tuple(ask(gl.GetTexParameteriv, enums.TEXTURE_2D, enums.TEXTURE_SWIZZLE_RGBA)[:]),
     )

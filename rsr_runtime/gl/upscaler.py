@@ -105,22 +105,32 @@ class TextureUpscaler(UpscalerBase):
             self._key = key
         return source, depths
 
-    def _texture_job(self, source: TextureInfo, depth: TextureInfo | None, viewport: Viewport | None, output_size: Size | None) -> Job:
+    def _texture_job(
+        self, source: TextureInfo, depth: TextureInfo | None, viewport: Viewport | None, output_size: Size | None
+    ) -> Job:
         element, channels = colour_format(source, "colour")
         if self._pixels.raw and channels != 4:
             raise InputError("a RAW model needs the four Bayer planes in an RGBA texture; pack the mosaic first")
         if self._needs_depth:
             self._check_depth(source.size, depth.size if depth else None)
         if depth and depth.internal_format not in DEPTH_FORMATS:
-            raise InputError(f"depth has the format 0x{depth.internal_format:04X}; use a depth, R16, R16F or R32F texture")
+            raise InputError(
+                f"depth has the format 0x{depth.internal_format:04X}; use a depth, R16, R16F or R32F texture"
+            )
         if depth and self.depth_convention.kind == "linear" and depth.internal_format not in FLOAT_DEPTH_FORMATS:
             raise InputError("linear depth holds distances as floats, and this texture holds integers; use R32F")
         glsl = self.backend == "glsl"
         return self._job(
-            source.size, viewport, output_size, "FLOAT32", bottom_up=True, element=element, rgba_target=True,
+            source.size,
+            viewport,
+            output_size,
+            "FLOAT32",
+            bottom_up=True,
+            element=element,
+            rgba_target=True,
             channels=4 if channels == 3 and not glsl else channels,  # drivers read RGBA back much faster than RGB
             srgb=glsl and source.internal_format in SRGB_FORMATS,
-        )  # fmt: skip
+        )
 
     def _run(self, state: State, source: TextureInfo, depth: TextureInfo | None) -> int:
         picture = self._engine.objects.texture(state, "picture", self._size, self._storage.internal_format)
@@ -140,7 +150,13 @@ class TextureUpscaler(UpscalerBase):
         return wrapper
 
     def _write(
-        self, state: State, colour: Texture, depth: Texture | None, viewport: Viewport | None, out: TextureInfo, output_size: Size | None
+        self,
+        state: State,
+        colour: Texture,
+        depth: Texture | None,
+        viewport: Viewport | None,
+        out: TextureInfo,
+        output_size: Size | None,
     ) -> None:
         gl = state.gl
         min_filter = gl.ask(gl.GetTexParameteriv, enums.TEXTURE_2D, enums.TEXTURE_MIN_FILTER)[0]
@@ -154,9 +170,15 @@ class TextureUpscaler(UpscalerBase):
             self._copy_to_texture(state, self._run(state, source, depths), out.name)
 
     def _draw(
-        self, state: State, colour: Texture, depth: Texture | None, viewport: Viewport | None,
-        framebuffer: int, area: Viewport, output_size: Size | None,
-    ) -> None:  # fmt: skip
+        self,
+        state: State,
+        colour: Texture,
+        depth: Texture | None,
+        viewport: Viewport | None,
+        framebuffer: int,
+        area: Viewport,
+        output_size: Size | None,
+    ) -> None:
         inputs = self._prepare(state, colour, depth, viewport, self._fitted((area[2], area[3]), output_size))
         picture = self._run(state, *inputs)
         state.framebuffer(enums.DRAW_FRAMEBUFFER, framebuffer)

@@ -35,7 +35,9 @@ class OpenClArrays:
         self._values, self._target_row = job.values, job.values.out_width * request.pixels.target_bytes
         target_bytes = job.largest.out_width * job.largest.out_height * request.pixels.target_bytes
         self._in_place = self.device.kind == "CPU" and target_bytes <= self.device.handle.max_mem_alloc_size
-        schedule, largest = (make_schedule(plan, values, traits, not self._in_place) for values in (job.values, job.largest))
+        schedule, largest = (
+            make_schedule(plan, values, traits, not self._in_place) for values in (job.values, job.largest)
+        )
         try:
             if not self._in_place:  # the target buffer holds one band, which is read back before the next is made
                 bands = (Band(v._replace(target_y=v.target_y - self._first_row(v)), each) for v, each in schedule.bands)
@@ -67,7 +69,9 @@ class OpenClArrays:
         self._target, self._uploads, self._downloads = target, [], []
         for name, array in (("source", source),) if depth is None else (("source", source), ("depth", depth)):
             if self._in_place:  # the copy onto itself moves nothing; it tells the driver that the host has written
-                event = cl.enqueue_copy(queue, self._wrap(name, array, cl.mem_flags.READ_ONLY), array, is_blocking=False)
+                event = cl.enqueue_copy(
+                    queue, self._wrap(name, array, cl.mem_flags.READ_ONLY), array, is_blocking=False
+                )
             else:
                 first = min(values.source_y, values.source_y + (values.height - 1) * values.row_step)
                 rows, buffer = array[first : first + values.height], self.executor.buffer(name)
@@ -109,4 +113,6 @@ class OpenClArrays:
     def _download_band(self, band: FrameValues) -> None:
         if band.out_rows:
             rows = self._target[self._first_row(band) :][: band.out_rows]
-            self._downloads.append(cl.enqueue_copy(self.executor.queue, rows, self.executor.buffer("target"), is_blocking=False))
+            self._downloads.append(
+                cl.enqueue_copy(self.executor.queue, rows, self.executor.buffer("target"), is_blocking=False)
+            )

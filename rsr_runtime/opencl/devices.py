@@ -65,7 +65,9 @@ class Device:
     @cached_property
     def precisions(self) -> tuple[str, ...]:
         """Those that are worth the tuner's trying."""
-        tensor = "cl_nv_device_attribute_query" in self.handle.extensions and self.handle.compute_capability_major_nv >= 8
+        tensor = (
+            "cl_nv_device_attribute_query" in self.handle.extensions and self.handle.compute_capability_major_nv >= 8
+        )
         return ("float", "half-storage", *["half"] * self._computes_in_half(), *["tensor"] * tensor)
 
     def _computes_in_half(self) -> bool:
@@ -73,7 +75,10 @@ class Device:
         values = np.array([1, 2, 3, 4], np.float16)
         try:
             kernel = build_program(self.context, "half probe", HALF_PROBE).all_kernels()[0]
-            queue, buffer = cl.CommandQueue(self.context), cl.Buffer(self.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=values)
+            queue, buffer = (
+                cl.CommandQueue(self.context),
+                cl.Buffer(self.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=values),
+            )
             kernel.set_arg(0, buffer)
             cl.enqueue_nd_range_kernel(queue, kernel, (1,), (1,))
             cl.enqueue_copy(queue, values, buffer)
@@ -97,7 +102,9 @@ def _discover() -> tuple[Device, ...]:
         platforms = []
     for each in platforms:
         try:
-            devices += [Device(handle) for handle in each.get_devices() if handle.available and handle.compiler_available]
+            devices += [
+                Device(handle) for handle in each.get_devices() if handle.available and handle.compiler_available
+            ]
         except cl.Error:  # a driver whose hardware is absent
             continue
     return tuple(sorted(devices, key=lambda device: (KINDS.index(device.kind), -device.handle.max_compute_units)))

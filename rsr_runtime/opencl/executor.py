@@ -42,7 +42,9 @@ class Executor:
     def configure(self, plan: Plan, schedule: Schedule, largest: Schedule) -> None:
         self._events = []
         if plan not in self._compiled:
-            programs = [build_program(self.context, step.name, opencl_source(step, plan.request)) for step in plan.steps]
+            programs = [
+                build_program(self.context, step.name, opencl_source(step, plan.request)) for step in plan.steps
+            ]
             weights = [self._upload(step.weights) for step in plan.steps]
             self._compiled[plan] = [(p.all_kernels()[0], w) for p, w in zip(programs, weights, strict=True)]
         self._plan, self._schedule = plan, schedule
@@ -59,7 +61,7 @@ class Executor:
             sizes = [(index, plan.steps[index].group_size, groups) for index, groups in launches]
             self._bands.append((values, [(self._kernels[i], (items * x, y), (items, 1)) for i, items, (x, y) in sizes]))
 
-    def bind(self, name: str, buffer: cl.MemoryObjectHolder) -> None:
+    def bind(self, name: str, buffer: cl.Buffer) -> None:
         """Puts memory that is not ours in the place of source, depth or target, until the next `configure`."""
         index = ARGUMENTS.index(name)
         for kernel in self._kernels:

@@ -25,6 +25,7 @@ def build_program(context: cl.Context, label: str, source: str) -> Any:
     (device,) = context.devices
     key = f"{device.platform.version} {device.driver_version} {device.name} {OPTIONS!r} {source}"
     cached_by_us = not has_src_build_cache(device)
+    program: Any
     with _building:
         if cached_by_us and (binary := read_cached("programs", key)):
             try:

@@ -8,7 +8,17 @@ from ..model import Model
 from . import weights as layouts
 from .fusion import Group
 from .request import Request
-from .stages import CONVOLUTIONS, SOURCES, Stage, ceil_div, find_margins, find_stored, input_reach, round_up, with_sources
+from .stages import (
+    CONVOLUTIONS,
+    SOURCES,
+    Stage,
+    ceil_div,
+    find_margins,
+    find_stored,
+    input_reach,
+    round_up,
+    with_sources,
+)
 from .steps import Plan, Section, Step, WeightTable, frame_traffic, stage_defines, step_name
 from .tiles import TileSteps
 from .variants import Traits, Variant
@@ -58,17 +68,30 @@ def plan_rows(stages: list[Stage], model: Model, request: Request, traits: Trait
     if finish:
         steps.append(tiles.step(Group(finish, (), FINISHING_TILE), 0, "output"))
     return Plan(
-        tuple(steps), request, variant, model.scale, 16 * picture_cells, strip_step=4 * width * vectors - 2 * halo,
-        spill_bytes=4 * width * pitch, spill_apron=apron, gate_blocks=gate.blocks if gate else 0,
-    )  # fmt: skip
+        tuple(steps),
+        request,
+        variant,
+        model.scale,
+        16 * picture_cells,
+        strip_step=4 * width * vectors - 2 * halo,
+        spill_bytes=4 * width * pitch,
+        spill_apron=apron,
+        gate_blocks=gate.blocks if gate else 0,
+    )
 
 
 def _split(stages: list[Stage], gate: Stage) -> list[list[Stage]]:
     """Maps that cross the gate are saved before it and restored after it."""
     before, after = stages[: stages.index(gate)], stages[stages.index(gate) :]
-    crossing = [s for s in before if s.op not in SOURCES or s in gate.inputs if any(s in later.inputs for later in after)]
-    saves = [dataclasses.replace(stage, label=_spill_name(before, stage), op="save", inputs=(stage,)) for stage in crossing]
-    renewed = {old: dataclasses.replace(save, op="restore", inputs=()) for old, save in zip(crossing, saves, strict=True)}
+    crossing = [
+        s for s in before if s.op not in SOURCES or s in gate.inputs if any(s in later.inputs for later in after)
+    ]
+    saves = [
+        dataclasses.replace(stage, label=_spill_name(before, stage), op="save", inputs=(stage,)) for stage in crossing
+    ]
+    renewed = {
+        old: dataclasses.replace(save, op="restore", inputs=()) for old, save in zip(crossing, saves, strict=True)
+    }
     for stage in after:
         renewed[stage] = dataclasses.replace(stage, inputs=tuple(renewed.get(read, read) for read in stage.inputs))
     return [with_sources(before + saves), with_sources(list(renewed.values()))]
@@ -144,7 +167,11 @@ class _RowSteps:
         """Its file, its defines, and the floats of staging that it needs."""
         sums = 24 if self.width == 16 else 12  # three quarters of AVX-512's or AVX2's registers
         inputs, batch = stage.inputs[0].channels, self.variant.batch
-        winograd = (stage.op, stage.kernel_size, stage.scale2) == ("conv", 3, 2) and inputs * stage.channels >= WINOGRAD_FROM
+        winograd = (stage.op, stage.kernel_size, stage.scale2) == (
+            "conv",
+            3,
+            2,
+        ) and inputs * stage.channels >= WINOGRAD_FROM
         if winograd and self.variant.winograd:
             file, span, block = "winograd", 0, layouts.register_block(stage.channels, sums // batch)
         elif stage.op == "conv":

@@ -9,7 +9,7 @@ from .steps import Plan, Step
 from .variants import Traits
 
 GATE_BLOCKS = 64
-JOBS_PER_WORKER = 8
+JOBS_PER_WORKER = 6
 MIN_JOB_ROWS = 64
 MIN_BAND_ROWS = 8
 
@@ -107,7 +107,9 @@ def _band_values(frame: FrameValues, top: int, bottom: int, overlap: int, traits
     # Short jobs keep every core busy to the end, but each repeats a few rows to fill its rings.
     chunks = ceil_div(JOBS_PER_WORKER * traits.workers, frame.strips) if traits.workers > 1 else 1
     job_rows = round_up(max(ceil_div(bottom - top, chunks), MIN_JOB_ROWS), 4)
-    return frame._replace(band_top=top, band_rows=bottom - top, out_top=out_top, out_rows=out_bottom - out_top, job_rows=job_rows)
+    return frame._replace(
+        band_top=top, band_rows=bottom - top, out_top=out_top, out_rows=out_bottom - out_top, job_rows=job_rows
+    )
 
 
 def _groups(step: Step, values: FrameValues, traits: Traits) -> tuple[int, int]:

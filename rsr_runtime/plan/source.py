@@ -28,14 +28,22 @@ def opencl_source(step: Step, request: Request) -> str:
     return _join(step, request, ["dialect.cl", *head], "buffers.cl", entry, {})
 
 
-def glsl_source(step: Step, request: Request, target_format: str, version: str = "430", extra: Defines | None = None) -> str:
+def glsl_source(
+    step: Step, request: Request, target_format: str, version: str = "430", extra: Defines | None = None
+) -> str:
     head = ["dialect.glsl", "formulas.cl", "memory.glsl", "band.cl", "tiles/geometry.cl"]
     defines = {"TARGET_FORMAT": target_format} if touches_pixels(step) else {}
-    return f"#version {version}\n" + _join(step, request, head, "textures.glsl", "entry.comp", {**defines, **(extra or {})})
+    return f"#version {version}\n" + _join(
+        step, request, head, "textures.glsl", "entry.comp", {**defines, **(extra or {})}
+    )
 
 
 def _join(step: Step, request: Request, head: list[str], memory: str, entry: str, extra: Defines) -> str:
-    defines = {"FRAME_FIELDS": " ".join(f"{kind} {name};" for name, kind in FRAME_FIELDS.items()), **step.defines, **extra}
+    defines = {
+        "FRAME_FIELDS": " ".join(f"{kind} {name};" for name, kind in FRAME_FIELDS.items()),
+        **step.defines,
+        **extra,
+    }
     if touches_pixels(step):  # other steps are the same for every format, and compile once
         defines, head = defines | request.defines(), [*head, memory, "pixels.cl"]
     parts = [_define(defines), *map(read_source, head)]

@@ -64,7 +64,9 @@ class Plan:
 
     @property
     def reads_depth(self) -> bool:
-        return any(name.endswith("depth.cl") for step in self.steps for section in step.sections for name in section.files)
+        return any(
+            name.endswith("depth.cl") for step in self.steps for section in step.sections for name in section.files
+        )
 
     def unpack_maps(self, memory: bytes, width: int, height: int) -> dict[str, np.ndarray]:
         """HxWxC arrays from a copy of `maps`, after a frame of one band."""

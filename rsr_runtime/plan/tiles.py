@@ -22,7 +22,11 @@ WHOLE_ROW = 1 << 20
 def plan_tiles(groups: Sequence[Group], model: Model, request: Request, traits: Traits, variant: Variant) -> Plan:
     aprons = _aprons(groups)
     # The layered plan keeps every map of a band, so that each can be checked.
-    last_reader = {stage: len(groups) if variant.shape == "layered" else time for time, group in enumerate(groups) for stage in group.imported}
+    last_reader = {
+        stage: len(groups) if variant.shape == "layered" else time
+        for time, group in enumerate(groups)
+        for stage in group.imported
+    }
     cells, total = place_maps(
         {s: (s.blocks * s.scale2**2, time, last_reader[s]) for time, group in enumerate(groups) for s in group.exported}
     )
@@ -38,7 +42,9 @@ def plan_tiles(groups: Sequence[Group], model: Model, request: Request, traits: 
         steps.append(builder.step(group, apron, grid))
     places = {s.node.name: MapPlace(cell, s.channels, s.scale2) for s, cell in cells.items() if s.node}
     cell_bytes = total * element_bytes(variant)
-    return Plan(tuple(steps), request, variant, model.scale, cell_bytes, max(aprons), gate_blocks=gate_blocks, places=places)
+    return Plan(
+        tuple(steps), request, variant, model.scale, cell_bytes, max(aprons), gate_blocks=gate_blocks, places=places
+    )
 
 
 def _aprons(groups: Sequence[Group]) -> list[int]:
@@ -100,27 +106,58 @@ class TileSteps:
             sections.append(Section(tuple(f"tiles/{file}.cl" for file in files), defines))
         if any("tiles/conv_tensor.cl" in section.files for section in sections):
             sections.insert(0, Section(("tiles/mma.cl",), {}))
-        moved = sum(s.blocks * s.scale2**2 / 4 for s in (*group.imported, *group.exported)) * element_bytes(self.variant)
+        moved = sum(s.blocks * s.scale2**2 / 4 for s in (*group.imported, *group.exported)) * element_bytes(
+            self.variant
+        )
         return self._step(
-            step_name(group.stages), grid, sections, runs, table, items, group.tile, apron, pool_size, staging,
-            sum(stage.macs for stage in group.stages), moved + frame_traffic(group.stages, self.request, self.model.scale),
-        )  # fmt: skip
+            step_name(group.stages),
+            grid,
+            sections,
+            runs,
+            table,
+            items,
+            group.tile,
+            apron,
+            pool_size,
+            staging,
+            sum(stage.macs for stage in group.stages),
+            moved + frame_traffic(group.stages, self.request, self.model.scale),
+        )
 
     def squeeze(self, gate: Stage) -> Step:
         sections = [self._load(gate.inputs[0], "load0"), *self._reduction(gate, "squeeze", {"IN0": "load0"})]
         traffic = gate.blocks * element_bytes(self.variant)
-        return self._step(f"{gate.label} sums", "row", sections, ["run0(ARGUMENTS item);"], WeightTable(4),
-                          self._items, (WHOLE_ROW, 1), staging=self._items, traffic=traffic)  # fmt: skip
+        return self._step(
+            f"{gate.label} sums",
+            "row",
+            sections,
+            ["run0(ARGUMENTS item);"],
+            WeightTable(4),
+            self._items,
+            (WHOLE_ROW, 1),
+            staging=self._items,
+            traffic=traffic,
+        )
 
     def excite(self, gate: Stage) -> Step:
         layers, table = layouts.gate_layers(gate), WeightTable(4)
         hidden = len(layers[0]) // 4
         sections = self._reduction(gate, "excite", {"HIDDEN_BLOCKS": hidden, "WEIGHTS_AT": table.add(*layers)})
-        return self._step(f"{gate.label} gate", "single", sections, ["run0(ARGUMENTS item);"], table,
-                          self._items, (1, 1), staging=self._items + gate.blocks + hidden)  # fmt: skip
+        return self._step(
+            f"{gate.label} gate",
+            "single",
+            sections,
+            ["run0(ARGUMENTS item);"],
+            table,
+            self._items,
+            (1, 1),
+            staging=self._items + gate.blocks + hidden,
+        )
 
     def _reduction(self, gate: Stage, file: str, defines: dict[str, int | str]) -> list[Section]:
-        return [Section(("tiles/group_sum.cl", f"tiles/{file}.cl"), {"CHANNELS": gate.channels, "RUN": "run0"} | defines)]
+        return [
+            Section(("tiles/group_sum.cl", f"tiles/{file}.cl"), {"CHANNELS": gate.channels, "RUN": "run0", **defines})
+        ]
 
     def _load(self, stage: Stage, name: str) -> Section:
         return Section(("tiles/load.cl",), {"READ": name, "MAP_AT": self.cells[stage], "SCALE2": stage.scale2})
@@ -140,12 +177,25 @@ class TileSteps:
             return _Convolution(("conv_tensor",), {"ITEM_BLOCKS": blocks}, layouts.tensor_kernel(stage, padded), padded)
         _, rows = item_rows(group.region(stage), self._items, self.variant.item_rows)
         padded = round_up(stage.blocks, blocks)
-        return _Convolution(("conv",), {"ITEM_BLOCKS": blocks, "ITEM_ROWS": rows}, layouts.tile_kernel(stage, padded), padded)
+        return _Convolution(
+            ("conv",), {"ITEM_BLOCKS": blocks, "ITEM_ROWS": rows}, layouts.tile_kernel(stage, padded), padded
+        )
 
     def _step(
-        self, name: str, grid: str, sections: list[Section], runs: list[str], table: WeightTable, items: int,
-        tile: tuple[int, int], apron: int = 0, pool: int = 0, staging: int = 1, macs: float = 0, traffic: float = 0,
-    ) -> Step:  # fmt: skip
+        self,
+        name: str,
+        grid: str,
+        sections: list[Section],
+        runs: list[str],
+        table: WeightTable,
+        items: int,
+        tile: tuple[int, int],
+        apron: int = 0,
+        pool: int = 0,
+        staging: int = 1,
+        macs: float = 0,
+        traffic: float = 0,
+    ) -> Step:
         precision = self.variant.precision
         weights = table.array().astype(np.float16 if precision == "half" else np.float32)
         defines: dict[str, int | str] = {
@@ -163,7 +213,9 @@ class TileSteps:
             "WEIGHT_COUNT": weights.size // 4,
             # Constant memory is fast only while all items read the same address.
             "UNIFORM_WEIGHTS": int(
-                weights.nbytes <= self.traits.constant_memory and precision != "tensor" and self.variant.shape != "layered"
+                weights.nbytes <= self.traits.constant_memory
+                and precision != "tensor"
+                and self.variant.shape != "layered"
             ),
             "STAGES": " BARRIER; ".join(runs),
         }

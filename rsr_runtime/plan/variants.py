@@ -43,4 +43,6 @@ class Variant:
 def default_variant(traits: Traits, plan: str = "fused", precision: str = "float") -> Variant:
     if plan == "layered":
         return Variant("layered", precision)
-    return Variant("rows" if traits.vector_width and precision == "float" else "tiles", precision)
+    if traits.vector_width and precision == "float":
+        return Variant("rows", strip_width=16 * traits.vector_width)  # processors with wider vectors have larger caches
+    return Variant("tiles", precision)

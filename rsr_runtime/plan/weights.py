@@ -31,7 +31,9 @@ def kernel(stage: Stage) -> np.ndarray:
 
 def tile_kernel(stage: Stage, blocks: int) -> np.ndarray:
     size, in_blocks = stage.kernel_size, stage.inputs[0].blocks
-    return padded(kernel(stage), 4 * blocks, 4 * in_blocks).reshape(-1, in_blocks, 4, size, size).transpose(1, 4, 3, 2, 0)
+    return (
+        padded(kernel(stage), 4 * blocks, 4 * in_blocks).reshape(-1, in_blocks, 4, size, size).transpose(1, 4, 3, 2, 0)
+    )
 
 
 def tensor_kernel(stage: Stage, blocks: int) -> np.ndarray:

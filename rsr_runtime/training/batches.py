@@ -51,7 +51,7 @@ class Batches:
             source, target = self._cut(pair, self._crop, *rng.random(2))
         if self._task == "isp":
             return source, target
-        flips = rng.integers(8)
+        flips = int(rng.integers(8))
         source, target = (_flip(picture, flips) for picture in (source, target))
         if self._task == "game":  # another game has other colours
             order = rng.permutation(3)

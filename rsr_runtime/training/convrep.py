@@ -78,7 +78,7 @@ ConvolutionMaker = Callable[[int, int, int], Convolution]
 
 
 def convolution_maker(form: str, *, padded: bool, bias: bool = True) -> ConvolutionMaker:
-    """Makes convolutions of one of recipe.FORMS from (inputs, outputs, size). Batch norm is a bias, so it needs `bias`."""
+    """Makes convolutions of this form from (inputs, outputs, size). Batch norm is a bias, so it needs `bias`."""
 
     def make(inputs: int, outputs: int, size: int) -> Convolution:
         padding = size // 2 if padded else 0

@@ -20,8 +20,10 @@ class GraphNetwork(Network):
         self.layers = nn.ModuleList(_Layer(node, padded=model.border == "zero") for node in model.nodes)
 
     def interior(self, pixels: Tensor) -> Tensor:
-        height, width = (side - 2 * self.reach for side in pixels.shape[2:])
-        results = {"colour": pixels[:, :3], "depth": pixels[:, 3:]} if "colour" in self.model.inputs else {"raw": pixels}
+        height, width = (int(side) - 2 * self.reach for side in pixels.shape[2:])
+        results = (
+            {"colour": pixels[:, :3], "depth": pixels[:, 3:]} if "colour" in self.model.inputs else {"raw": pixels}
+        )
         last_reader = {name: node for node in self.model.nodes for name in node.inputs}
         for node, layer in zip(self.model.nodes, self.layers, strict=True):
             scale = self.model.shapes[node.name].scale
@@ -29,7 +31,16 @@ class GraphNetwork(Network):
             results[node.name] = layer([results[name] for name in node.inputs], size)
             results = {name: value for name, value in results.items() if last_reader.get(name) is not node}
         picture = results[node.name]
-        return trim(picture, (picture.shape[2] - size[0]) // 2)
+        return trim(picture, (int(picture.shape[2]) - size[0]) // 2)
+
+    def frozen(self) -> "GraphNetwork":
+        """For inference alone: the weights are worked out once, and laid out channels-last."""
+        for layer in _layers(self.requires_grad_(False)):
+            for key, value in layer.weights().items():
+                layer.fixed[key] = nn.Parameter(
+                    value.contiguous(memory_format=torch.channels_last) if value.ndim == 4 else value, False
+                )
+        return self
 
     def to_model(self) -> Model:
         return dataclasses.replace(self.model, nodes=tuple(layer.to_node() for layer in _layers(self)))
@@ -50,12 +61,15 @@ class _Layer(nn.Module):
         # Each array trains in units of its own size, so that one rate suits layers with constants folded in.
         self.units = {key: _unit(array) if array.ndim == 4 else 1.0 for key, array in node.weights.items()}
         self.arrays = nn.ParameterDict({key: torch.tensor(a / self.units[key]) for key, a in node.weights.items()})
+        self.fixed = nn.ParameterDict()
         if node.op == "conv":
             weight = node.weights["weight"]
             zero_sum = np.abs(weight.sum(axis=(2, 3))).max(axis=0) < 1e-5 * np.abs(weight).max(axis=(0, 2, 3))
             self.register_buffer("centred", torch.tensor(zero_sum)[:, None, None], persistent=False)
 
     def weights(self) -> dict[str, Tensor]:
+        if self.fixed:
+            return dict(self.fixed)
         weights = {key: array * self.units[key] for key, array in self.arrays.items()}
         if self.node.op == "conv":  # kernels that sum to zero keep doing so, and flat colour keeps passing through
             weights["weight"] = weights["weight"] - weights["weight"].mean(dim=(2, 3), keepdim=True) * self.centred
@@ -67,15 +81,15 @@ class _Layer(nn.Module):
 
     def forward(self, sources: list[Tensor], size: tuple[int, int]) -> Tensor:
         node, weights = self.node, self.weights()
-        smallest = min(source.shape[2] for source in sources)
-        first, *others = (trim(source, (source.shape[2] - smallest) // 2) for source in sources)
+        smallest = min(int(source.shape[2]) for source in sources)
+        first, *others = (trim(source, (int(source.shape[2]) - smallest) // 2) for source in sources)
         bias = weights.get("bias")
         match node.op:
             case "conv":
                 result = functional.conv2d(first, weights["weight"], bias, padding=self.padded * node.kernel_size // 2)
                 if node.activation == "prelu":
                     return prelu(result, weights["slope"])
-                return result.relu() if node.activation == "relu" else result
+                return result.relu_() if node.activation == "relu" else result
             case "conv_transpose":
                 result = functional.conv_transpose2d(first, weights["weight"], bias, 2, 1, 1)
                 return result[..., : size[0], : size[1]] if self.padded else trim(result, 2)

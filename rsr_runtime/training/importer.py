@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import safetensors.torch
 import torch
@@ -25,7 +26,9 @@ def import_checkpoint(path: Path) -> SyeNet:
         if key not in state and not key.startswith("tail_warm.") and not key.endswith("num_batches_tracked"):
             raise ModelError(f"{path} lacks the key '{key}'; give a whole SYENet checkpoint")
         if key in state and state[key].shape != tensor.shape:
-            raise ModelError(f"in {path}, '{key}' has shape {tuple(state[key].shape)}, and SYENet needs {tuple(tensor.shape)}")
+            raise ModelError(
+                f"in {path}, '{key}' has shape {tuple(state[key].shape)}, and SYENet needs {tuple(tensor.shape)}"
+            )
     if unknown := state.keys() - expected.keys():
         raise ModelError(f"{path} has the key {min(unknown)[:80]!r}, which SYENet does not; it is another network")
     network.load_state_dict(state, strict=False)
@@ -35,6 +38,7 @@ def import_checkpoint(path: Path) -> SyeNet:
 def _read_state(path: Path) -> dict[str, Tensor]:
     if path.stat().st_size > MAX_FILE_BYTES:
         raise ModelError(f"{path} is over {MAX_FILE_BYTES >> 20} MB, far more than any SYENet; check the path")
+    stored: Any
     try:
         with warnings.catch_warnings(action="ignore"):
             if path.suffix.lower() == ".safetensors":
@@ -42,7 +46,9 @@ def _read_state(path: Path) -> dict[str, Tensor]:
             else:
                 stored = torch.load(path, map_location="cpu", weights_only=True)
     except Exception:  # an unpickler can raise anything on damaged input
-        raise ModelError(f"{path} is damaged, or holds code besides weights; save the network's state_dict() alone") from None
+        raise ModelError(
+            f"{path} is damaged, or holds code besides weights; save the network's state_dict() alone"
+        ) from None
     if isinstance(stored, Mapping):
         stored = next((stored[name] for name in NESTINGS if isinstance(stored.get(name), Mapping)), stored)
     if not isinstance(stored, Mapping) or not all(isinstance(value, Tensor) for value in stored.values()):

@@ -23,7 +23,7 @@ class _Prelu(torch.autograd.Function):
 
 
 def prelu(features: Tensor, slope: Tensor) -> Tensor:
-    return _Prelu.apply(features, slope.to(features.dtype))
+    return (_Prelu.apply if slope.requires_grad else functional.prelu)(features, slope.to(features.dtype))
 
 
 class Prelu(nn.PReLU):

@@ -22,7 +22,11 @@ def sharpen(picture: Tensor, sharpness: float) -> Tensor:
 
 @torch.no_grad()
 def reference_picture(
-    model: Model, frame: np.ndarray, depth: np.ndarray | None = None, sharpness: float = 0, size: tuple[int, int] | None = None
+    model: Model,
+    frame: np.ndarray,
+    depth: np.ndarray | None = None,
+    sharpness: float = 0,
+    size: tuple[int, int] | None = None,
 ) -> np.ndarray:
     """From HxWxC in 0..1 and a standard depth buffer."""
     picture = GraphNetwork(model).double()(_inputs(model, frame, depth)).clamp(0, 1)

@@ -10,7 +10,11 @@ from .network import Network, bilinear, trim
 
 _YCBCR = np.array([[0.299, 0.587, 0.114], [-0.168736, -0.331264, 0.5], [0.5, -0.418688, -0.081312]])
 # (into the space, back to RGB), both about mid-grey
-COLOUR_SPACES = {"rgb": (np.eye(3), np.eye(3)), "ycbcr": (_YCBCR, np.linalg.inv(_YCBCR)), "y": (_YCBCR[:1], np.ones((3, 1)))}
+COLOUR_SPACES = {
+    "rgb": (np.eye(3), np.eye(3)),
+    "ycbcr": (_YCBCR, np.linalg.inv(_YCBCR)),
+    "y": (_YCBCR[:1], np.ones((3, 1))),
+}
 
 
 class RenderSR(Network):

@@ -50,7 +50,9 @@ class ResidualNet(Network):
         name = graph.add("inputs", "concat", "colour", "depth") if self.depth else "colour"
         kernels = [first, *(kernel_of(conv)[0] for conv in self.hidden[1:])]
         for number, (kernel, slope) in enumerate(zip(kernels, self.activations.parameters(), strict=True), 1):
-            name = graph.add(f"conv{number}", "conv", name, activation="prelu", weight=to_array(kernel), slope=to_array(slope))
+            name = graph.add(
+                f"conv{number}", "conv", name, activation="prelu", weight=to_array(kernel), slope=to_array(slope)
+            )
         graph.add("detail", "conv", name, weight=to_array(kernel_of(self.last)[0]) / CONTRAST)
         graph.add("linear", "conv", "colour", weight=to_array(linear) / CONTRAST)
         graph.add("shuffle", "shuffle", graph.add("subpixels", "add", "detail", "linear"))

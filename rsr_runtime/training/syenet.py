@@ -18,8 +18,15 @@ OFFICIAL_PIXEL_SCALE = 255.0
 LEAK = 0.1
 
 
-def add_conv(graph: GraphBuilder, name: str, conv: nn.Module, source: str, gain: float = 1, input_gain: float = 1,
-             slope: np.ndarray | None = None) -> str:  # fmt: skip
+def add_conv(
+    graph: GraphBuilder,
+    name: str,
+    conv: nn.Module,
+    source: str,
+    gain: float = 1,
+    input_gain: float = 1,
+    slope: np.ndarray | None = None,
+) -> str:
     weight, bias = arrays_of(conv)
     activation = "none" if slope is None else "prelu" if slope.any() else "relu"
     slope = slope if activation == "prelu" else None
@@ -96,7 +103,9 @@ class Restorer(SyeNet):
         inputs = 4 if task == "isp" else 3
         super().__init__(inputs, width, form)
         self.task = task
-        self.tail = nn.Sequential(nn.PixelShuffle(2), self.make(width // 4, 3, 3)) if task == "isp" else self.make(width, 3, 3)
+        self.tail = (
+            nn.Sequential(nn.PixelShuffle(2), self.make(width // 4, 3, 3)) if task == "isp" else self.make(width, 3, 3)
+        )
         self.tail_warm = self.make(width, inputs, 3)
 
     def interior(self, pixels: Tensor) -> Tensor:
@@ -147,7 +156,9 @@ class SuperResolver(SyeNet):
             if isinstance(layer, nn.PixelShuffle):
                 name = graph.add(f"tail.{index}", "shuffle", name)
             else:
-                name = add_conv(graph, f"tail.{index}", layer, name, 1 / self.pixel_scale if layer is self.tail[-1] else 1)
+                name = add_conv(
+                    graph, f"tail.{index}", layer, name, 1 / self.pixel_scale if layer is self.tail[-1] else 1
+                )
         graph.add("picture", "add", name, graph.add("skip", "resize", "colour", factor=self.scale))
         return Model(("colour",), graph.nodes, border="zero", task="sr")
 
@@ -208,7 +219,9 @@ class _Addend(nn.Module):
         return self.resblock(self.conv_first(pixels))
 
     def export(self, graph: GraphBuilder, name: str, source: str, input_gain: float) -> str:
-        return self.resblock.export(graph, name, add_conv(graph, f"{name}.first", self.conv_first, source, 1, input_gain))
+        return self.resblock.export(
+            graph, name, add_conv(graph, f"{name}.first", self.conv_first, source, 1, input_gain)
+        )
 
 
 class _TwoScales(nn.Module):

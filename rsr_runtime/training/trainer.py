@@ -48,7 +48,7 @@ class _Objective(nn.Module):
     def __init__(self, network: Network, recipe: Recipe, teacher: Model | None) -> None:
         super().__init__()
         self.network, self.loss = network, LOSSES[recipe.loss]
-        self.teacher = GraphNetwork(teacher).requires_grad_(False) if teacher else None
+        self.teacher = GraphNetwork(teacher).frozen() if teacher else None
         self.reach = max(network.reach, teacher.reach if teacher else 0)
 
     def forward(self, pixels: Tensor, target: Tensor, masked: bool) -> Tensor:
@@ -73,7 +73,13 @@ class Trainer:
     ) -> None:
         model = network.to_model()
         _check_fit(network, model, recipe, teacher)
-        self._network, self._dataset, self._recipe, self._output, self._cluster = network, dataset, recipe, output, cluster
+        self._network, self._dataset, self._recipe, self._output, self._cluster = (
+            network,
+            dataset,
+            recipe,
+            output,
+            cluster,
+        )
         self._task = model.task
         self._objective = _Objective(network, recipe, teacher).to(cluster.device)
         optimiser = Soap if recipe.optimiser == "soap" else torch.optim.Adam
@@ -93,7 +99,10 @@ class Trainer:
         objective = cluster.share_gradients(self._objective)
         progress, saved = recipe.progress(run.step, run.seconds), run.seconds
         layout = "training {percentage:3.0f}%|{bar}| {remaining} left{postfix}"
-        with _interruption() as stop, tqdm(total=1, initial=progress, bar_format=layout, disable=not cluster.leads or None) as bar:
+        with (
+            _interruption() as stop,
+            tqdm(total=1, initial=progress, bar_format=layout, disable=not cluster.leads or None) as bar,
+        ):
             stopping = False
             while not stopping:
                 self._step(objective, batches, progress)
@@ -155,7 +164,9 @@ def _check_fit(network: Network, model: Model, recipe: Recipe, teacher: Model | 
         raise InputError("the masked warm-up is for training syenet-lowlight and syenet-isp from the start")
     if recipe.batch < 2 and any(isinstance(module, nn.BatchNorm2d) for module in network.modules()):
         raise InputError("ConvRep's batch norm needs a batch of 2 or more")
-    if teacher and ((teacher.task, teacher.scale) != (model.task, model.scale) or teacher.needs_depth > model.needs_depth):
+    if teacher and (
+        (teacher.task, teacher.scale) != (model.task, model.scale) or teacher.needs_depth > model.needs_depth
+    ):
         raise InputError("the teacher must have the model's task and scale, and no input that the model lacks")
 
 
