@@ -90,7 +90,6 @@ def one_core() -> tuple[float, float]:
 
 def host_work(call: Callable[[], object], arrays: Any) -> tuple[float, float]:
     """Microseconds of an OpenCL upscaler's call less its transfers and waiting, and of its launches enqueued bare."""
-    call()
     queue, launches = arrays.executor.queue, [launch for _, band in arrays.executor._bands for launch in band]
     arrays.upload = arrays.finish = lambda *_: None
 
@@ -114,12 +113,13 @@ def host_work(call: Callable[[], object], arrays: Any) -> tuple[float, float]:
 
 
 def host_work_rows(device: int | None) -> list[tuple[str, float, float]]:
-    from rsr_runtime.gl import TextureUpscaler
+    from rsr_runtime.gl import TextureUpscaler, enums
     from rsr_runtime.gl.context import headless_context
 
     frame, out, ctx = np.zeros((2, 2, 4), np.uint8), np.zeros((4, 4, 4), np.uint8), headless_context(430)
     texture = ctx.texture((2, 2), 4, frame)
     with Upscaler(device=device) as upscale:
+        upscale(frame, out=out)
         rows = [("arrays, OpenCL", *host_work(lambda: upscale(frame, out=out), upscale._lane.engine))]
     with TextureUpscaler(ctx, backend="opencl", device=device) as textures:
         textures(texture)
@@ -134,13 +134,15 @@ def host_work_rows(device: int | None) -> list[tuple[str, float, float]]:
         launches[:] = [
             (*launch[:3], 0, 0) for launch in launches
         ]  # empty grids: a software driver works inside the call
+        gl.MemoryBarrier = lambda _: None  # and waits for its threads in this one
 
         def bare() -> None:
+            gl.QueryCounter(compute._queries[0], enums.TIMESTAMP)
             for program, kind, weights, across, down in launches:
                 gl.UseProgram(program)
                 gl.BindBufferBase(kind, 3, weights)
                 gl.DispatchCompute(across, down, 1)
-                gl.MemoryBarrier(0x2000)
+                gl.QueryCounter(compute._queries[1], enums.TIMESTAMP)  # as OpenCL's bare launches have events
 
         def repeated(work: Callable[[], object]) -> Timer:
             return wall(lambda: [work() for _ in range(CALLS)])

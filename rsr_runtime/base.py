@@ -23,6 +23,7 @@ PRECISIONS = ("auto", "float", "half")
 
 Size = tuple[int, int]
 Viewport = tuple[int, int, int, int]
+Framing = tuple[Viewport | None, Size | None, float]  # what may change with every call; the last is the sharpness
 
 
 class Options(TypedDict, total=False):
@@ -131,6 +132,13 @@ class UpscalerBase(ABC):
         if self._closed:
             raise ClosedError("this upscaler is closed; make a new one")
 
+    def _framing(self, viewport: Viewport | None, output_size: Size | None) -> Framing:
+        return (
+            None if viewport is None else _whole_numbers("viewport", viewport, 4),
+            self._output_size if output_size is None else _output_size(output_size),
+            self._sharpness,
+        )
+
     def _check_depth(self, size: Size, depth_size: Size | None) -> None:
         if depth_size is None:
             raise InputError("this model needs depth; pass the frame's depth buffer, or choose a model without it")
@@ -143,17 +151,16 @@ class UpscalerBase(ABC):
     def _job(
         self,
         size: Size,
-        viewport: Viewport | None,
-        output_size: Size | None,
+        framing: Framing,
         depth_element: str,
         bottom_up: bool,
         **format: Any,
     ) -> Job:
         """A job whose `values` have no width stands for an empty frame, and is not run."""
         check_input_size(*size)
+        viewport, chosen, sharpness = framing
         x, y, width, height = _viewport(viewport, size)
         native = width * self.model.scale, height * self.model.scale
-        chosen = _output_size(output_size) if output_size is not None else self._output_size
         out_width, out_height = chosen or native
         if not width * height * out_width * out_height:
             width = height = 0
@@ -164,12 +171,14 @@ class UpscalerBase(ABC):
         depth = self.depth_convention
         if self._needs_depth and depth.kind == "linear" and not depth_element.startswith("FLOAT"):
             raise InputError("linear depth holds distances as floats, and this holds integers; convert it to float")
-        request = Request(pixels, sharpen=self._sharpness > 0, resample=True)
+        request = Request(pixels, sharpen=sharpness > 0, resample=True)
         if self._needs_depth:
             request = dataclasses.replace(request, depth_element=depth_element, depth_kind=depth.kind)
         # Under dynamic resolution, a frame that happens to fit exactly must not bring in another plan.
-        if not chosen or (chosen == native and viewport is None and request not in self._plans):
-            request = dataclasses.replace(request, resample=False)
+        exact = dataclasses.replace(request, resample=False)
+        dynamic = viewport is not None or request in self._plans
+        if not chosen or (chosen == native and (exact in self._plans or not dynamic)):
+            request = exact
         if request not in self._plans:
             self._plans[request] = make_plan(self.model, request, self.device.traits, self._choose_variant(pixels))
         gain, offset = depth.nearness_terms
@@ -184,7 +193,7 @@ class UpscalerBase(ABC):
             target_y=(out_height - 1) * bottom_up,
             target_pitch=out_width,
             row_step=-1 if bottom_up else 1,
-            sharpness=self._sharpness,
+            sharpness=sharpness,
             depth_gain=gain,
             depth_offset=offset,
         )
@@ -212,10 +221,10 @@ def _choice(name: str, value: str, choices: Collection[str]) -> str:
     return value
 
 
-def _whole_numbers(name: str, values: Sequence[int], count: int) -> list[int]:
+def _whole_numbers(name: str, values: Sequence[int], count: int) -> Any:
     try:
         if len(values) == count:
-            return [operator.index(value) for value in values]
+            return tuple(map(operator.index, values))
     except TypeError:
         pass
     raise InputError(f"{name} is {values!r}; give {count} whole numbers")
@@ -228,7 +237,7 @@ def _output_size(size: Size) -> Size:
 
 
 def _viewport(viewport: Viewport | None, size: Size) -> Viewport:
-    x, y, width, height = (0, 0, *size) if viewport is None else _whole_numbers("viewport", viewport, 4)
+    x, y, width, height = viewport or (0, 0, *size)
     if min(x, y, width, height) < 0 or x + width > size[0] or y + height > size[1]:
         raise InputError(f"the viewport {viewport} leaves the {size[0]}x{size[1]} frame; give (x, y, width, height)")
     return x, y, width, height

@@ -3,11 +3,11 @@
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 from queue import SimpleQueue
-from typing import Any, Protocol, Unpack
+from typing import Protocol, Unpack
 
 import numpy as np
 
-from .base import Job, Options, Size, Target, UpscalerBase, Viewport
+from .base import Framing, Job, Options, Size, Target, UpscalerBase, Viewport
 from .errors import InputError
 from .model import DEFAULT_MODEL, ModelSource
 from .quality.raw import pack_mosaic
@@ -69,19 +69,26 @@ class Upscaler(UpscalerBase):
         with self._lane.lock:
             if self._closed:
                 self._check_open()
-            return self._run(self._lane, frame, depth, out, viewport, output_size)
+            return self._run(self._lane, frame, depth, out, self._framing(viewport, output_size))
 
-    def submit(self, frame: np.ndarray, depth: np.ndarray | None = None, **arguments: Any) -> Future[np.ndarray]:
+    def submit(
+        self,
+        frame: np.ndarray,
+        depth: np.ndarray | None = None,
+        *,
+        out: np.ndarray | None = None,
+        viewport: Viewport | None = None,
+        output_size: Size | None = None,
+    ) -> Future[np.ndarray]:
         """Like a call, but returns at once. Two frames are in flight, so one's transfers overlap the other's kernels.
 
         The inputs are copied, and may be reused straight away.
         """
         self._check_open()
-        copies = (
-            np.array(frame, order="C"),
-            np.array(depth, order="C") if self._needs_depth and depth is not None else None,
+        depth = np.array(depth, order="C") if self._needs_depth and depth is not None else None
+        return self._workers.submit(
+            self._run_in_flight, np.array(frame, order="C"), depth, out, self._framing(viewport, output_size)
         )
-        return self._workers.submit(self._run_in_flight, *copies, **arguments)
 
     @property
     def timings(self) -> Timings:
@@ -126,53 +133,31 @@ class Upscaler(UpscalerBase):
         return GlslArrays()
 
     def _run_in_flight(
-        self,
-        frame: np.ndarray,
-        depth: np.ndarray | None,
-        out: np.ndarray | None = None,
-        viewport: Viewport | None = None,
-        output_size: Size | None = None,
+        self, frame: np.ndarray, depth: np.ndarray | None, out: np.ndarray | None, framing: Framing
     ) -> np.ndarray:
         with self._lane.lock:
             lane = _Lane(self._make_engine()) if self._idle_lanes.empty() else self._idle_lanes.get()
         try:
-            return self._run(lane, frame, depth, out, viewport, output_size)
+            return self._run(lane, frame, depth, out, framing)
         finally:
             self._idle_lanes.put(lane)
 
     def _run(
-        self,
-        lane: _Lane,
-        frame: np.ndarray,
-        depth: np.ndarray | None,
-        out: np.ndarray | None,
-        viewport: Viewport | None,
-        output_size: Size | None,
+        self, lane: _Lane, frame: np.ndarray, depth: np.ndarray | None, out: np.ndarray | None, framing: Framing
     ) -> np.ndarray:
         frame = np.asarray(frame)
         depth = np.asarray(depth) if self._needs_depth and depth is not None else None
-        key = (
-            frame.shape,
-            frame.dtype,
-            depth is not None and (depth.shape, depth.dtype),
-            viewport is not None and repr(viewport),
-            self._output_size if output_size is None else repr(output_size),
-            self._sharpness,
-        )
+        key = (frame.shape, frame.dtype, depth is not None and (depth.shape, depth.dtype), framing)
         if key != lane.key:
             lane.key = None
-            self._prepare(lane, frame, depth, viewport, output_size)
+            self._prepare(lane, frame, depth, framing)
             lane.key = key
         if out is None:
             out = np.empty(lane.out_shape, frame.dtype)
             direct = lane.plain
         else:
-            if not (
-                isinstance(out, np.ndarray)
-                and out.shape == lane.out_shape
-                and out.dtype == frame.dtype
-                and out.flags.writeable
-            ):
+            fits = isinstance(out, np.ndarray) and (out.shape, out.dtype) == (lane.out_shape, frame.dtype)
+            if not (fits and out.flags.writeable):
                 raise InputError(f"out does not fit; give a writable {frame.dtype} array of shape {lane.out_shape}")
             direct = lane.plain and out.flags.carray and not np.may_share_memory(out, frame)
         if direct and depth is None and frame.flags.carray:
@@ -185,14 +170,7 @@ class Upscaler(UpscalerBase):
                 out[...] = target
         return out
 
-    def _prepare(
-        self,
-        lane: _Lane,
-        frame: np.ndarray,
-        depth: np.ndarray | None,
-        viewport: Viewport | None,
-        output_size: Size | None,
-    ) -> None:
+    def _prepare(self, lane: _Lane, frame: np.ndarray, depth: np.ndarray | None, framing: Framing) -> None:
         element, raw = ELEMENTS.get(frame.dtype.str[1:]), self._pixels.raw
         if element is None or (element == "RGB10_A2" and (frame.ndim != 2 or raw)):
             raise InputError(
@@ -208,9 +186,7 @@ class Upscaler(UpscalerBase):
                 f"the frame's shape is {frame.shape}; give an HxW Bayer mosaic with even sides, or HxWx4 planes"
             )
         depth_element = self._depth_element(depth, (width, height)) if self._needs_depth else ""
-        lane.job = job = self._job(
-            (width, height), viewport, output_size, depth_element, False, element=element, channels=channels
-        )
+        lane.job = job = self._job((width, height), framing, depth_element, False, element=element, channels=channels)
         lane.out_shape = (job.values.out_height, job.values.out_width, *((3,) if raw else frame.shape[2:]))
         lane.plain = (
             bool(job.values.width) and frame.dtype == _native_type(frame.dtype) and not (raw and frame.ndim == 2)

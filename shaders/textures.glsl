@@ -18,7 +18,8 @@ layout(TARGET_FORMAT, binding = TARGET_BINDING) writeonly uniform highp image2D 
 vec4 fetch(int x, int y) {
     vec4 pixel = texelFetch(source, SOURCE_TEXEL(x, y), 0);
     if (SRGB == 1) {  // back to the stored levels, which are what the networks know
-        vec3 encoded = mix(1.055 * pow(pixel.rgb, vec3(1.0 / 2.4)) - 0.055, 12.92 * pixel.rgb, lessThan(pixel.rgb, vec3(0.0031308)));
+        vec3 curved = 1.055 * pow(pixel.rgb, vec3(1.0 / 2.4)) - 0.055;
+        vec3 encoded = mix(curved, 12.92 * pixel.rgb, lessThan(pixel.rgb, vec3(0.0031308)));
         pixel.rgb = round(encoded * 255.0) / 255.0;
     }
     return pixel;

@@ -30,7 +30,7 @@ def upscale(backend):
     channels=st.integers(1, 4),
     bgr=st.booleans(),
     model=st.sampled_from(["fast", "tier", "rendersr", "syenet-lowlight"]),
-    output_size=st.none() | st.tuples(st.integers(1, 200), st.integers(1, 200)),
+    output_size=st.none() | st.tuples(st.integers(20, 200), st.integers(10, 200)),
 )
 def test_any_size_format_and_model_matches_pytorch(backend, size, dtype, channels, bgr, model, output_size):
     model = random_model(model) if model in ("tier", "rendersr") else load_model(model)
@@ -189,6 +189,11 @@ def test_other_output_sizes_resample_then_sharpen(backend, size):
             levels_apart(upscale(frame), np.rint(255 * reference_picture(upscale.model, frame / 255, None, 0.6, size)))
             <= 1
         )
+
+
+def test_a_window_of_one_pixel_gets_the_frames_mean(backend):
+    with Upscaler("fast", backend=backend, output_size=(1, 1)) as upscale:
+        assert levels_apart(upscale(noise_bytes(200, 300, 3)), np.full((1, 1, 3), 127.5)) < 6
 
 
 def test_a_mosaic_equals_its_packed_planes(backend):

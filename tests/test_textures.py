@@ -178,8 +178,9 @@ def test_an_srgb_texture_is_converted_neither_twice_nor_half_way(ctx, backend):
 
 def test_a_swizzled_texture_is_read_as_a_sampler_sees_it(ctx, backend):
     colour = upload(ctx, FRAME[..., [2, 1, 0, 3]])
-    colour.swizzle = "BGRA"
     with TextureUpscaler(ctx, "fast", backend=backend) as upscale:
+        upscale(colour)
+        colour.swizzle = "BGRA"
         assert levels_apart(download(upscale(colour)), from_arrays(FRAME)) <= 1
 
 

@@ -58,7 +58,8 @@ static GLuint make_texture(GLuint unit, GLenum format, int width, int height) {
 int main(int argc, char **argv) {
     require(argc == 4 || argc == 6, "usage: upscale SHADERS WIDTH HEIGHT [OUT_WIDTH OUT_HEIGHT]");
     int width = atoi(argv[2]), height = atoi(argv[3]);
-    int out_width = argc == 6 ? atoi(argv[4]) : width * RSR_SCALE, out_height = argc == 6 ? atoi(argv[5]) : height * RSR_SCALE;
+    int out_width = argc == 6 ? atoi(argv[4]) : width * RSR_SCALE;
+    int out_height = argc == 6 ? atoi(argv[5]) : height * RSR_SCALE;
     size_t pixels = (size_t)width * height, out_pixels = (size_t)out_width * out_height;
     void *small = malloc(4 * pixels), *large = malloc(4 * out_pixels);
     require(small && large && fread(small, 4, pixels, stdin) == pixels, "the frame is cut off");

@@ -18,7 +18,8 @@ vec4 filtered_material() {
     float taps = clamp(round(length(major) / (min(length(along_x), length(along_y)) + 1e-9)), 1.0, anisotropy);
     float level = log2(length(major) / taps * float(textureSize(materials, 0).x) + 1e-9);
     vec4 sum = vec4(0);
-    for (float tap = 0.5; tap < taps; tap++) sum += textureLod(materials, texture_position + vec3(major * (tap / taps - 0.5), 0), level);
+    for (float tap = 0.5; tap < taps; tap++)
+        sum += textureLod(materials, texture_position + vec3(major * (tap / taps - 0.5), 0), level);
     return sum / taps;
 }
 
@@ -30,6 +31,7 @@ void main() {
     float lit = texture(shadow_map, in_shadow_map) * max(dot(normal, sun), 0.0);
     float gloss = 0.12 * pow(max(dot(normal, normalize(normalize(to_eye) + sun)), 0.0), 40.0);
     vec3 albedo = material.rgb * surface_tint;
-    vec3 light = (albedo * albedo + gloss) * lit * SUNLIGHT + albedo * albedo * mix(BOUNCE, SKYLIGHT, normal.y * 0.5 + 0.5);
+    vec3 ambient = mix(BOUNCE, SKYLIGHT, normal.y * 0.5 + 0.5);
+    vec3 light = (albedo * albedo + gloss) * lit * SUNLIGHT + albedo * albedo * ambient;
     colour = vec4(sqrt(exposure * mix(HAZE, light, exp(-0.4 * fog * length(to_eye)))), 1);
 }

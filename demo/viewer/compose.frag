@@ -9,11 +9,14 @@ uniform float split, zoom, scale;  // zoom 0 hides the magnifier
 uniform vec2 pointer;
 out vec4 colour;
 
-vec3 texel(sampler2D picture, ivec2 place) { return texelFetch(picture, clamp(place, ivec2(0), textureSize(picture, 0) - 1), 0).rgb; }
+vec3 texel(sampler2D picture, ivec2 place) {
+    return texelFetch(picture, clamp(place, ivec2(0), textureSize(picture, 0) - 1), 0).rgb;
+}
 
 vec4 weights(float t, bool cubic) {
     if (!cubic) return vec4(0, 1.0 - t, t, 0);
-    return 0.5 * vec4(((2.0 - t) * t - 1.0) * t, (3.0 * t - 5.0) * t * t + 2.0, ((4.0 - 3.0 * t) * t + 1.0) * t, (t - 1.0) * t * t);
+    return 0.5 * vec4(((2.0 - t) * t - 1.0) * t, (3.0 * t - 5.0) * t * t + 2.0,
+                      ((4.0 - 3.0 * t) * t + 1.0) * t, (t - 1.0) * t * t);
 }
 
 vec3 filtered(sampler2D picture, vec2 uv, bool cubic) {
@@ -22,7 +25,8 @@ vec3 filtered(sampler2D picture, vec2 uv, bool cubic) {
     vec4 across = weights(fract(place.x), cubic), down = weights(fract(place.y), cubic);
     vec3 sum = vec3(0);
     for (int i = 0; i < 4; i++)
-        for (int j = 0; j < 4; j++) sum += down[i] * across[j] * texel(picture, ivec2(floor(place)) + ivec2(j - 1, i - 1));
+        for (int j = 0; j < 4; j++)
+            sum += down[i] * across[j] * texel(picture, ivec2(floor(place)) + ivec2(j - 1, i - 1));
     return sum;
 }
 
@@ -30,7 +34,10 @@ vec3 shade(vec2 screen, bool on_left) {
     vec2 uv = (screen - area.xy) / area.zw;
     if (uv != clamp(uv, 0.0, 1.0)) return vec3(0.06);
     uv = (floor(uv * size) + 0.5) / size;
-    if (view == 1) return vec3(1.0 + log2(1.0001 - texel(depth, ivec2(uv * vec2(textureSize(depth, 0)))).r) / 13.3) * 1.4;
+    if (view == 1) {
+        float nearness = 1.0001 - texel(depth, ivec2(uv * vec2(textureSize(depth, 0)))).r;
+        return vec3(1.4 + log2(nearness) / 9.5);
+    }
     vec3 picture;
     if (on_left) picture = filtered(left, uv, bicubic.x);
     else picture = filtered(right, uv, bicubic.y);

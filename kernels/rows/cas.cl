@@ -3,14 +3,15 @@
 
 FUNCTION vec VALUE(PARAMETERS int c, int v, int x, int y) {
     int above = y > 0 ? y - 1 : y, below = y + 1 < MAP_HEIGHT ? y + 1 : y;
-    vec taps[2][5];
+    ivec columns = COLUMNS(v, x, SCALE2);
+    vec taps[2][5];  // of green, and of this channel
     EACH(i, 2) {
         int channel = i ? c : 1;
         taps[i][0] = saturated(IN0(ARGUMENTS channel, v, x, y));
         taps[i][1] = saturated(IN0(ARGUMENTS channel, v, x, above));
         taps[i][2] = saturated(IN0(ARGUMENTS channel, v, x, below));
-        taps[i][3] = COLUMNS(v, x, SCALE2) > 0 ? saturated(IN0(ARGUMENTS channel, v, x - 1, y)) : taps[i][0];
-        taps[i][4] = COLUMNS(v, x, SCALE2) < MAP_WIDTH - 1 ? saturated(IN0(ARGUMENTS channel, v, x + 1, y)) : taps[i][0];
+        taps[i][3] = columns > 0 ? saturated(IN0(ARGUMENTS channel, v, x - 1, y)) : taps[i][0];
+        taps[i][4] = columns < MAP_WIDTH - 1 ? saturated(IN0(ARGUMENTS channel, v, x + 1, y)) : taps[i][0];
     }
     vec darkest = taps[0][0], brightest = taps[0][0], ring = 0.0f;
     EACH(j, 4) {

@@ -11,10 +11,11 @@ STAGE RUN(PARAMETERS int unused) {
         ROLLED for (int first = 0; first < CHANNELS; first += BLOCK) {
             vec sums[BLOCK][2][2 * SPAN];
             EACH(o, BLOCK) EACH(i, 2) EACH(x, 2 * SPAN) sums[o][i][x] = WEIGHT(first + o);
-            ROLLED for (int c = 0; c < IN_CHANNELS; c++, weight += 9 * BLOCK) EACH(ky, 3) EACH(kx, 3) EACH(o, BLOCK) EACH(x, SPAN) {
-                vec value = IN0(ARGUMENTS c, v, part * SPAN + x + (kx == 0), (y >> 1) + (ky == 0));
-                sums[o][ky != 1][2 * x + (kx != 1)] += value * weight[(ky * 3 + kx) * BLOCK + o];
-            }
+            ROLLED for (int c = 0; c < IN_CHANNELS; c++, weight += 9 * BLOCK)
+                EACH(ky, 3) EACH(kx, 3) EACH(o, BLOCK) EACH(x, SPAN) {
+                    vec value = IN0(ARGUMENTS c, v, part * SPAN + x + (kx == 0), (y >> 1) + (ky == 0));
+                    sums[o][ky != 1][2 * x + (kx != 1)] += value * weight[(ky * 3 + kx) * BLOCK + o];
+                }
             EACH(o, BLOCK) if (first + o < CHANNELS) EACH(i, 2) EACH(x, 2 * SPAN)
                 WRITE(ARGUMENTS first + o, v, 2 * part * SPAN + x, y + i, sums[o][i][x]);
         }

@@ -28,10 +28,15 @@ STAGE RUN(PARAMETERS int unused) {
         if (ALPHA != NO_ALPHA) {
             uint opaque = 255;
             int first = max(strip.x + HALO - 1, 0), last = min(strip.x + HALO + STRIP_STEP, frame.width - 1);
-            for (int row = max(y - SCALE2 / 4, 0) * 2 / SCALE2; row <= min((y + SCALE2 / 4) * 2 / SCALE2, frame.height - 1); row++)
-                for (int x = first; x <= last; x++) opaque &= ((global const uint *)source)[SOURCE_INDEX(0, row) + x] >> 24;
-            if (opaque != 255) for (int i = left; i < right; i++)
-                words[i] = (words[i] & 0xffffff) | (uint)(footprint(ARGUMENTS origin + i, y).mixed.w * 255.0f + 0.5f) << 24;
+            int above = max(y - SCALE2 / 4, 0) * 2 / SCALE2, below = (y + SCALE2 / 4) * 2 / SCALE2;
+            for (int row = above; row <= min(below, frame.height - 1); row++) {
+                global const uint *pixels = (global const uint *)source + SOURCE_INDEX(0, row);
+                for (int x = first; x <= last; x++) opaque &= pixels[x] >> 24;
+            }
+            if (opaque != 255) for (int i = left; i < right; i++) {
+                uint alpha = footprint(ARGUMENTS origin + i, y).mixed.w * 255.0f + 0.5f;
+                words[i] = (words[i] & 0xffffff) | alpha << 24;
+            }
         }
         global uchar *out = target + TARGET_INDEX(origin + left, y) * TARGET_CHANNELS;
         int i = left;

@@ -7,7 +7,9 @@ FUNCTION global float *PLACE(PARAMETERS int c, int v, int x, int y) {
     return row + (long)c * CHANNEL_PITCH + (long)v * WIDTH + (x & (PHASES - 1)) * LANES + (x & -PHASES) / PHASES;
 }
 
-FUNCTION vec READ(PARAMETERS int c, int v, int x, int y) { return *(global unaligned_vec *)PLACE(ARGUMENTS c, v, x, y); }
+FUNCTION vec READ(PARAMETERS int c, int v, int x, int y) {
+    return *(global unaligned_vec *)PLACE(ARGUMENTS c, v, x, y);
+}
 
 FUNCTION void WRITE(PARAMETERS int c, int v, int x, int y, vec value) {
     if (ZERO_BORDER) value = WITHIN(COLUMNS(v, x, SCALE2), y >= 0 && y < MAP_HEIGHT ? MAP_WIDTH : 0) ? value : 0.0f;

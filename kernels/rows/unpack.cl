@@ -27,7 +27,10 @@ STAGE RUN(PARAMETERS int unused) {
                                   (uvec)(even[0].odd, even[1].odd), (uvec)(odd[0].odd, odd[1].odd)};
                 EACH(x, 4) {
                     transparent |= phases[x] >> 24 == 0;
-                    EACH(c, 3) WRITE(ARGUMENTS BGR ? 2 - c : c, v, x, y, TO_VEC(TO_IVEC(phases[x] >> 8 * c & 255)) * (1.0f / 255.0f));
+                    EACH(c, 3) {
+                        vec level = TO_VEC(TO_IVEC(phases[x] >> 8 * c & 255));
+                        WRITE(ARGUMENTS BGR ? 2 - c : c, v, x, y, level * (1.0f / 255.0f));
+                    }
                 }
             }
             plain = ALPHA != STRAIGHT || !any(transparent);

@@ -25,7 +25,8 @@ FUNCTION void RUN(PARAMETERS int item) {
             }
             EACH(r, ITEM_ROWS) EACH(b, ITEM_BLOCKS) {
                 float4 sum = TO_FLOAT4(sums[r * ITEM_BLOCKS + b]);
-                if (y + r < BOTTOM && first + b < BLOCKS) WRITE(ARGUMENTS first + b, x, y + r, ACTIVATE(sum, first + b));
+                if (y + r < BOTTOM && first + b < BLOCKS)
+                    WRITE(ARGUMENTS first + b, x, y + r, ACTIVATE(sum, first + b));
             }
         }
     }

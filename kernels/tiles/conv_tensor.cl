@@ -20,8 +20,8 @@ FUNCTION void RUN(PARAMETERS int item) {
                 int k = min(4 * step + t, rows - 1), kx = k / SIZE % SIZE - SIZE / 2, ky = k % SIZE - SIZE / 2;
                 uint2 pixels[4];
                 EACH(p, 4) {
-                    float4 value = IN0(ARGUMENTS k / (SIZE * SIZE), min(x[p], RIGHT - 1) + kx, min(y[p], BOTTOM - 1) + ky);
-                    vstorea_half4(value, 0, (private half *)&pixels[p]);
+                    int column = min(x[p], RIGHT - 1) + kx, row = min(y[p], BOTTOM - 1) + ky;
+                    vstorea_half4(IN0(ARGUMENTS k / (SIZE * SIZE), column, row), 0, (private half *)&pixels[p]);
                 }
                 EACH(n, ITEM_BLOCKS / 4) {
                     uint4 columns = as_uint4(weights[KERNEL_AT + (step * PADDED / 4 + first + n) * 32 + item % 32]);
@@ -35,7 +35,8 @@ FUNCTION void RUN(PARAMETERS int item) {
                 int block = 4 * (first + n) + t;
                 float4 low = sums[n][p / 2][0], high = sums[n][p / 2][1];
                 float4 sum = (p % 2 ? (float4)(low.hi, high.hi) : (float4)(low.lo, high.lo)) + WEIGHT(block);
-                if (x[p] < RIGHT && y[p] < BOTTOM && block < BLOCKS) WRITE(ARGUMENTS block, x[p], y[p], ACTIVATE(sum, block));
+                if (x[p] < RIGHT && y[p] < BOTTOM && block < BLOCKS)
+                    WRITE(ARGUMENTS block, x[p], y[p], ACTIVATE(sum, block));
             }
         }
     }

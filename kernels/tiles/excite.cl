@@ -15,13 +15,15 @@ FUNCTION void RUN(PARAMETERS int item) {
     BARRIER;
     for (int block = item; block < HIDDEN_BLOCKS; block += GROUP_SIZE) {
         float4 sum = WEIGHT(block);
-        for (int c = 0; c < CHANNELS; c++) sum += lane(staging[means + c / 4], c % 4) * WEIGHT((2 + c) * HIDDEN_BLOCKS + block);
+        for (int c = 0; c < CHANNELS; c++)
+            sum += lane(staging[means + c / 4], c % 4) * WEIGHT((2 + c) * HIDDEN_BLOCKS + block);
         staging[hidden + block] = max(sum, SPLAT(0.0f)) + WEIGHT(HIDDEN_BLOCKS + block) * min(sum, SPLAT(0.0f));
     }
     BARRIER;
     for (int block = item; block < BLOCKS; block += GROUP_SIZE) {
         float4 sum = WEIGHT(excite + block);
-        for (int c = 0; c < 4 * HIDDEN_BLOCKS; c++) sum += lane(staging[hidden + c / 4], c % 4) * WEIGHT(excite + (1 + c) * BLOCKS + block);
+        for (int c = 0; c < 4 * HIDDEN_BLOCKS; c++)
+            sum += lane(staging[hidden + c / 4], c % 4) * WEIGHT(excite + (1 + c) * BLOCKS + block);
         gate[block] = 1.0f / (1.0f + exp(min(-sum, SPLAT(80.0f))));
     }
 }

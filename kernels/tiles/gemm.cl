@@ -16,19 +16,22 @@ FUNCTION void RUN(PARAMETERS int item) {
             for (int index = item; index < count * 128; index += GROUP_SIZE) {
                 int k = start + index / 128, pixel = index % 128;
                 int x = min(LEFT + pixel % COLUMNS, RIGHT - 1), y = min(TOP + pixel / COLUMNS, BOTTOM - 1);
-                staging[index] = IN0(ARGUMENTS k / (SIZE * SIZE), x + k / SIZE % SIZE - SIZE / 2, y + k % SIZE - SIZE / 2);
+                int kx = k / SIZE % SIZE - SIZE / 2, ky = k % SIZE - SIZE / 2;
+                staging[index] = IN0(ARGUMENTS k / (SIZE * SIZE), x + kx, y + ky);
             }
             for (int index = item; index < count * 4 * span; index += GROUP_SIZE)
                 staging[kernel_tile + index] = WEIGHT((2 + 4 * start + index / span) * PADDED + first + index % span);
             BARRIER;
             for (int k = 0; k < count; k++) EACH(p, 4) {
                 float4 value = staging[k * 128 + p * 32 + item % 32];
-                EACH(b, ITEM_BLOCKS) MULTIPLY_ADD(sums[p * ITEM_BLOCKS + b], value, staging, kernel_tile + k * 4 * span + own + b, span)
+                int at = kernel_tile + k * 4 * span + own;
+                EACH(b, ITEM_BLOCKS) MULTIPLY_ADD(sums[p * ITEM_BLOCKS + b], value, staging, at + b, span)
             }
             BARRIER;
         }
         EACH(p, 4) EACH(b, ITEM_BLOCKS) {
-            int pixel = p * 32 + item % 32, x = LEFT + pixel % COLUMNS, y = TOP + pixel / COLUMNS, block = first + own + b;
+            int pixel = p * 32 + item % 32, block = first + own + b;
+            int x = LEFT + pixel % COLUMNS, y = TOP + pixel / COLUMNS;
             float4 sum = sums[p * ITEM_BLOCKS + b];
             if (x < RIGHT && y < BOTTOM && block < BLOCKS) WRITE(ARGUMENTS block, x, y, ACTIVATE(sum, block));
         }

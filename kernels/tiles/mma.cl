@@ -6,7 +6,8 @@
 FUNCTION float4 mma(PARAMETERS float4 sums, uint2 upper, uint2 lower, uint2 column) {
     float a = sums.x, b = sums.y, c = sums.z, d = sums.w;
     __asm__ volatile(
-        "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+        "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "
+        "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
         : "+f"(a), "+f"(b), "+f"(c), "+f"(d)
         : "r"(upper.x), "r"(lower.x), "r"(upper.y), "r"(lower.y), "r"(column.x), "r"(column.y));
     return (float4)(a, b, c, d);

@@ -7,7 +7,8 @@
 #define RSR_PASS_COUNT $count
 #define RSR_GL_TARGET_FORMAT GL_$target_format
 
-enum { RSR_FRAME_BINDING = 0, RSR_MAPS_BINDING = 1, RSR_GATE_BINDING = 2, RSR_SOURCE_BINDING = 4, RSR_DEPTH_BINDING = 5 };
+enum { RSR_FRAME_BINDING = 0, RSR_MAPS_BINDING = 1, RSR_GATE_BINDING = 2 };
+enum { RSR_SOURCE_BINDING = 4, RSR_DEPTH_BINDING = 5 };
 enum { RSR_GL_TARGET_BINDING = 0, RSR_VULKAN_TARGET_BINDING = 6 };
 
 /* The uniform buffer. Row y of the picture, from the top, is texture row source_y + y * row_step. */
@@ -44,7 +45,9 @@ static inline size_t rsr_maps_bytes(const RsrFrame *frame) {
     return 16 + (size_t)$cell_bytes * ((frame->width + 1) / 2 + $apron) * ((frame->height + 1) / 2 + $apron);
 }
 
-static inline size_t rsr_gate_bytes(const RsrFrame *frame) { return 16 * ($gate_start + (size_t)$gate_blocks * frame->height); }
+static inline size_t rsr_gate_bytes(const RsrFrame *frame) {
+    return 16 * ($gate_start + (size_t)$gate_blocks * frame->height);
+}
 
 static inline void rsr_groups(const RsrPass *pass, const RsrFrame *frame, int *across, int *down) {
     int width = pass->grid == RSR_OUTPUT ? frame->out_width : (frame->width + 1) & ~1;

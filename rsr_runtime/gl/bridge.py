@@ -21,7 +21,7 @@ from .api import Gl
 from .objects import Objects
 from .sharing import Sharing
 from .state import SOURCE_UNIT, TARGET_UNIT, State
-from .textures import DEPTH_FORMATS, LAYOUTS, STORAGE, TextureInfo
+from .textures import BGR_SWIZZLE, DEPTH_FORMATS, LAYOUTS, STORAGE, TextureInfo, swizzle_of_bound_texture
 
 PROBE = np.arange(256, dtype=np.uint32) * 0x01234567
 
@@ -144,9 +144,7 @@ class Bridge:
         pixels, values, started = self._job.plan.request.pixels, self._job.values, time.perf_counter()
         sample_type = STORAGE[pixels.element].sample_type
         state.tight_rows()
-        self._read(
-            state, "source", colour, enums.BGRA if colour.swaps_red_and_blue else LAYOUTS[pixels.channels], sample_type
-        )
+        self._read(state, "source", colour, LAYOUTS[pixels.channels], sample_type)
         if depth:
             self._read(state, "depth", depth, DEPTH_FORMATS[depth.internal_format], enums.FLOAT)
         self._upload_ms = (time.perf_counter() - started) * 1e3
@@ -172,5 +170,7 @@ class Bridge:
 
     def _read(self, state: State, role: str, texture: TextureInfo, layout: int, sample_type: int) -> None:
         state.texture(SOURCE_UNIT, texture.name)
+        if layout == enums.RGBA and swizzle_of_bound_texture(state) == BGR_SWIZZLE:  # reading back ignores it
+            layout = enums.BGRA
         state.buffer(enums.PIXEL_PACK_BUFFER, self.objects.get("Buffers", role))
         self._gl.GetTexImage(enums.TEXTURE_2D, 0, layout, sample_type, None)

@@ -48,6 +48,7 @@ DEPTH_FORMATS = dict.fromkeys((enums.R16, enums.R16F, enums.R32F), enums.RED) | 
     enums.DEPTH_COMPONENT,
 )
 FLOAT_DEPTH_FORMATS = (enums.R16F, enums.R32F, enums.DEPTH_COMPONENT32F, enums.DEPTH32F_STENCIL8)
+BGR_SWIZZLE = (enums.BLUE, enums.GREEN, enums.RED)
 
 
 class TextureInfo(NamedTuple):
@@ -55,10 +56,6 @@ class TextureInfo(NamedTuple):
     size: tuple[int, int]
     internal_format: int
     swizzle: tuple[int, ...]
-
-    @property
-    def swaps_red_and_blue(self) -> bool:
-        return self.swizzle[:3] == (enums.BLUE, enums.GREEN, enums.RED)
 
 
 def inspect(state: State, unit: int, texture: Any, role: str) -> TextureInfo:
@@ -84,8 +81,26 @@ def inspect(state: State, unit: int, texture: Any, role: str) -> TextureInfo:
             ask(level, enums.TEXTURE_2D, 0, enums.TEXTURE_HEIGHT)[0],
         ),
         ask(level, enums.TEXTURE_2D, 0, enums.TEXTURE_INTERNAL_FORMAT)[0],
-        tuple(ask(gl.GetTexParameteriv, enums.TEXTURE_2D, enums.TEXTURE_SWIZZLE_RGBA)[:]),
+        swizzle_of_bound_texture(state),
     )
+
+
+class Inspector:
+    """Asks GL about a raw name every time, as it may have been respecified. A moderngl texture cannot change shape."""
+
+    def __init__(self, unit: int, role: str) -> None:
+        self._unit, self._role = unit, role
+        self._last: tuple[object, TextureInfo] | None = None
+
+    def __call__(self, state: State, texture: Any) -> TextureInfo:
+        identity = getattr(texture, "mglo", None)  # moderngl swaps this when the texture is released
+        if identity is None or self._last is None or self._last[0] is not identity:
+            self._last = identity, inspect(state, self._unit, texture, self._role)
+        return self._last[1]
+
+
+def swizzle_of_bound_texture(state: State) -> tuple[int, ...]:
+    return tuple(state.gl.ask(state.gl.GetTexParameteriv, enums.TEXTURE_2D, enums.TEXTURE_SWIZZLE_RGBA)[:3])
 
 
 def colour_format(texture: TextureInfo, role: str) -> tuple[str, int]:
@@ -96,7 +111,7 @@ def colour_format(texture: TextureInfo, role: str) -> tuple[str, int]:
             "use 8-bit, 10-bit, 16-bit, half or float colour, neither integer nor compressed"
         )
     element, channels = COLOUR_FORMATS[texture.internal_format]
-    plain = texture.swizzle[:3] == (enums.RED, enums.GREEN, enums.BLUE)
-    if not (plain or (texture.swaps_red_and_blue if channels > 2 else texture.swizzle[0] == enums.RED)):
+    plain = texture.swizzle == (enums.RED, enums.GREEN, enums.BLUE)
+    if not (plain or (texture.swizzle == BGR_SWIZZLE if channels > 2 else texture.swizzle[0] == enums.RED)):
         raise InputError(f"{role} has an unsupported swizzle; use RGBA or BGRA")
     return element, channels

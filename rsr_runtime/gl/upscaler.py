@@ -5,7 +5,7 @@ from typing import Any, Unpack
 
 import moderngl
 
-from ..base import Job, Options, Size, UpscalerBase, Viewport
+from ..base import Framing, Job, Options, Size, UpscalerBase, Viewport
 from ..errors import DeviceError, InputError
 from ..model import DEFAULT_MODEL, ModelSource
 from ..opencl.devices import choose_device, list_devices
@@ -15,7 +15,16 @@ from .api import Gl
 from .bridge import Bridge
 from .compute import MIN_VERSION, Compute
 from .state import DEPTH_UNIT, SOURCE_UNIT, TARGET_UNIT, State
-from .textures import DEPTH_FORMATS, FLOAT_DEPTH_FORMATS, SRGB_FORMATS, STORAGE, TextureInfo, colour_format, inspect
+from .textures import (
+    DEPTH_FORMATS,
+    FLOAT_DEPTH_FORMATS,
+    SRGB_FORMATS,
+    STORAGE,
+    Inspector,
+    TextureInfo,
+    colour_format,
+    inspect,
+)
 
 log = logging.getLogger(__name__)
 
@@ -44,6 +53,7 @@ class TextureUpscaler(UpscalerBase):
                 self._engine = Bridge(state, choose_device(options.get("device")))
                 self.reason += f"; {self._engine.transport}"
         self.device = self._engine.device
+        self._inspect_colour, self._inspect_depth = Inspector(SOURCE_UNIT, "colour"), Inspector(DEPTH_UNIT, "depth")
         self._key: object = None
         self._wrappers: dict[str, moderngl.Texture] = {}
         log.info("using the %s back end on %s: %s", self.backend, self.device.name, self.reason)
@@ -93,11 +103,12 @@ class TextureUpscaler(UpscalerBase):
     def _prepare(
         self, state: State, colour: Texture, depth: Texture | None, viewport: Viewport | None, output_size: Size | None
     ) -> tuple[TextureInfo, TextureInfo | None]:
-        source = inspect(state, SOURCE_UNIT, colour, "colour")
-        depths = inspect(state, DEPTH_UNIT, depth, "depth") if self._needs_depth and depth is not None else None
-        key = source[1:], depths and depths[1:], repr((viewport, output_size)), self._output_size, self._sharpness
+        source = self._inspect_colour(state, colour)
+        depths = self._inspect_depth(state, depth) if self._needs_depth and depth is not None else None
+        framing = self._framing(viewport, output_size)
+        key = source[1:], depths and depths[1:], framing
         if key != self._key:
-            self._key, self._current = None, self._texture_job(source, depths, viewport, output_size)
+            self._key, self._current = None, self._texture_job(source, depths, framing)
             self._size = self._current.values.out_width, self._current.values.out_height
             self._storage = STORAGE[self._current.plan.request.pixels.element]
             if self._current.values.width:
@@ -105,9 +116,7 @@ class TextureUpscaler(UpscalerBase):
             self._key = key
         return source, depths
 
-    def _texture_job(
-        self, source: TextureInfo, depth: TextureInfo | None, viewport: Viewport | None, output_size: Size | None
-    ) -> Job:
+    def _texture_job(self, source: TextureInfo, depth: TextureInfo | None, framing: Framing) -> Job:
         element, channels = colour_format(source, "colour")
         if self._pixels.raw and channels != 4:
             raise InputError("a RAW model needs the four Bayer planes in an RGBA texture; pack the mosaic first")
@@ -122,8 +131,7 @@ class TextureUpscaler(UpscalerBase):
         glsl = self.backend == "glsl"
         return self._job(
             source.size,
-            viewport,
-            output_size,
+            framing,
             "FLOAT32",
             bottom_up=True,
             element=element,

@@ -52,6 +52,7 @@ def _direction(state: dict[str, Any], gradient: Tensor) -> Tensor:
             moved = state[side] @ basis
             order = (basis * moved).sum(0).argsort(descending=True)
             moved = moved + 1e-6 * moved.norm() * basis
-            state[f"{side}_basis"] = torch.linalg.qr(torch.nn.functional.normalize(moved[:, order], dim=0, eps=1e-30)).Q
+            columns = torch.nn.functional.normalize(moved[:, order], dim=0, eps=1e-30)
+            state[f"{side}_basis"] = torch.linalg.qr(columns.cpu()).Q.to(basis.device)  # too small for a GPU
             state["square"] = state["square"].index_select(axis, order)
     return direction

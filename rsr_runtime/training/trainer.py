@@ -2,6 +2,8 @@
 
 import copy
 import dataclasses
+import hashlib
+import json
 import signal
 import threading
 import time
@@ -84,8 +86,7 @@ class Trainer:
         self._objective = _Objective(network, recipe, teacher).to(cluster.device)
         optimiser = Soap if recipe.optimiser == "soap" else torch.optim.Adam
         self._optimiser = optimiser(network.parameters(), lr=recipe.rate)
-        shapes = {name: tuple(value.shape) for name, value in network.state_dict().items()}
-        self._settings = repr((dataclasses.astuple(recipe), shapes, [len(pairs) for pairs in dataset.training]))
+        self._settings = _fingerprint(network, dataset, recipe)
         self._best = copy.deepcopy(network.state_dict())
         self.run = Run()
 
@@ -157,6 +158,13 @@ class Trainer:
             return
         state = {"network": self._network.state_dict(), "optimiser": self._optimiser.state_dict(), "best": self._best}
         write_checkpoint(path, self._settings, state | {"run": dataclasses.asdict(self.run)})
+
+
+def _fingerprint(network: Network, dataset: Dataset, recipe: Recipe) -> str:
+    """Of what a resumed run must share with the interrupted one: its start, its frames and its recipe."""
+    start = b"".join(parameter.detach().cpu().numpy().tobytes() for parameter in network.parameters())
+    frames = [[Path(pair.name).name for pair in pairs] for pairs in dataset.training]
+    return hashlib.sha256(start + json.dumps([frames, dataclasses.asdict(recipe)]).encode()).hexdigest()
 
 
 def _check_fit(network: Network, model: Model, recipe: Recipe, teacher: Model | None) -> None:
