@@ -132,16 +132,17 @@ def host_work_rows(device: int | None) -> list[tuple[str, float, float]]:
         compute: Any = textures._engine
         gl, ((_, launches),) = compute._gl, compute._bands
         launches[:] = [
-            (*launch[:3], 0, 0) for launch in launches
+            (*launch[:3], 0, 0, launch[5]) for launch in launches
         ]  # empty grids: a software driver works inside the call
-        gl.MemoryBarrier = lambda _: None  # and waits for its threads in this one
+        gl.MemoryBarrier = gl.IsTexture  # and waits for its threads in a barrier, so an idle call stands in for that
 
         def bare() -> None:
             gl.QueryCounter(compute._queries[0], enums.TIMESTAMP)
-            for program, kind, weights, across, down in launches:
+            for program, kind, weights, across, down, barrier in launches:
                 gl.UseProgram(program)
                 gl.BindBufferBase(kind, 3, weights)
                 gl.DispatchCompute(across, down, 1)
+                gl.MemoryBarrier(barrier)
                 gl.QueryCounter(compute._queries[1], enums.TIMESTAMP)  # as OpenCL's bare launches have events
 
         def repeated(work: Callable[[], object]) -> Timer:

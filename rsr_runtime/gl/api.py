@@ -85,6 +85,7 @@ class Gl:
     def __init__(self, ctx: moderngl.Context) -> None:
         self.address_of: Callable[[str], int] = ctx.mglo._context.load_opengl_function
         self._ints, self._long = (c_int * 4)(), (c_int64 * 1)()
+        self._ints_address, self._long_address = (c_void_p(ctypes.addressof(each)) for each in (self._ints, self._long))
 
     def __getattr__(self, name: str) -> Any:
         arguments, _, result = SIGNATURES[name].partition(":")
@@ -93,12 +94,12 @@ class Gl:
         return function
 
     def integer(self, name: int) -> int:
-        self.GetIntegerv(name, self._ints)
-        return int(self._ints[0])
+        self.GetIntegerv(name, self._ints_address)
+        return self._ints[0]
 
     def indexed(self, name: int, index: int) -> int:
-        self.GetInteger64i_v(name, index, self._long)
-        return int(self._long[0])
+        self.GetInteger64i_v(name, index, self._long_address)
+        return self._long[0]
 
     def ask(self, getter: Any, *arguments: int) -> Any:
         """Calls a getter whose last argument is where it writes. The answer holds until the next question."""

@@ -58,8 +58,10 @@ class Compute:
         self._gate = objects.buffer(state, "gate", max(schedule.gate_bytes, largest.gate_bytes))
         self._frame = objects.buffer(state, "frame", len(job.values.pack()), enums.DYNAMIC_DRAW)
         passes = [self._pass(state, plan, step) for step in plan.steps]
+        # After the last pass, the caller may read the picture in any way.
+        barriers = [enums.SHADER_STORAGE_BARRIER_BIT] * (len(passes) - 1) + [enums.ALL_BARRIER_BITS]
         self._bands = [
-            (values.pack(), [(*passes[step], *groups) for step, groups in launches])
+            (values.pack(), [(*passes[step], *groups, barriers[step]) for step, groups in launches])
             for values, launches in schedule.bands
         ]
         self._steps = [launch.step for band in schedule.bands for launch in band.launches]
@@ -82,13 +84,12 @@ class Compute:
             if not self._frame_written:
                 state.buffer(enums.UNIFORM_BUFFER, self._frame)
                 gl.BufferSubData(enums.UNIFORM_BUFFER, 0, len(values), values)
-            for program, kind, weights, across, down in launches:
+            for program, kind, weights, across, down, barrier in launches:
                 state.program(program)
                 state.indexed_buffer(kind, WEIGHTS_BINDING, weights)
                 gl.DispatchCompute(across, down, 1)
-                gl.MemoryBarrier(enums.SHADER_STORAGE_BARRIER_BIT)
+                gl.MemoryBarrier(barrier)
                 gl.QueryCounter(next(queries), enums.TIMESTAMP)
-        gl.MemoryBarrier(enums.ALL_BARRIER_BITS)  # the caller may read the picture in any way
         self._frame_written, self._timed = len(self._bands) == 1, self._queries
 
     def timings(self) -> Timings:

@@ -17,10 +17,14 @@ RANGES = {
     enums.UNIFORM_BUFFER: (enums.UNIFORM_BUFFER_START, enums.UNIFORM_BUFFER_SIZE),
     enums.SHADER_STORAGE_BUFFER: (enums.SHADER_STORAGE_BUFFER_START, enums.SHADER_STORAGE_BUFFER_SIZE),
 }
-IMAGE_BINDING = (
-    *(enums.IMAGE_BINDING_NAME, enums.IMAGE_BINDING_LEVEL, enums.IMAGE_BINDING_LAYERED),
-    *(enums.IMAGE_BINDING_LAYER, enums.IMAGE_BINDING_ACCESS, enums.IMAGE_BINDING_FORMAT),
+IMAGE_SETTINGS = (
+    enums.IMAGE_BINDING_LEVEL,
+    enums.IMAGE_BINDING_LAYERED,
+    enums.IMAGE_BINDING_LAYER,
+    enums.IMAGE_BINDING_ACCESS,
+    enums.IMAGE_BINDING_FORMAT,
 )
+UNBOUND_IMAGE = (0, 0, 0, enums.READ_ONLY, enums.R8)
 TIGHT_ROWS = {enums.PACK_ALIGNMENT: 1, enums.UNPACK_ALIGNMENT: 1} | dict.fromkeys(
     (
         *(enums.PACK_ROW_LENGTH, enums.PACK_SKIP_ROWS, enums.PACK_SKIP_PIXELS, enums.PACK_SWAP_BYTES),
@@ -43,9 +47,9 @@ class State:
         return self
 
     def __exit__(self, *_: object) -> None:
-        while self._undo:
-            function, arguments = self._undo.popitem()[1]
+        for function, arguments in reversed(self._undo.values()):
             function(*arguments)
+        self._undo.clear()
 
     def texture(self, unit: int, name: int) -> None:
         """Leaves the unit active."""
@@ -66,7 +70,9 @@ class State:
     def image(self, name: int, internal_format: int) -> None:
         gl = self.gl
         if "image" not in self._undo:
-            self._undo["image"] = gl.BindImageTexture, (0, *[gl.indexed(each, 0) for each in IMAGE_BINDING])
+            held = gl.indexed(enums.IMAGE_BINDING_NAME, 0)
+            settings = [gl.indexed(each, 0) for each in IMAGE_SETTINGS] if held else UNBOUND_IMAGE
+            self._undo["image"] = gl.BindImageTexture, (0, held, *settings)
         gl.BindImageTexture(0, name, 0, 0, 0, enums.WRITE_ONLY, internal_format)
 
     def buffer(self, target: int, name: int) -> None:
@@ -78,7 +84,7 @@ class State:
         gl = self.gl
         if (target, index) not in self._undo:
             if target not in self._undo:  # an indexed binding sets the general one too
-                self.buffer(target, name)
+                self._undo[target] = gl.BindBuffer, (target, gl.integer(BINDINGS[target]))
             held = gl.indexed(BINDINGS[target], index)
             if held and (size := gl.indexed(RANGES[target][1], index)):
                 self._undo[target, index] = (
