@@ -128,6 +128,9 @@ def test_shaders_compile_for_vulkan_metal_and_direct3d(name, options, tmp_path):
     manifest = json.loads((tmp_path / "manifest.json").read_text())
     assert ("depth" in [binding["name"] for binding in manifest["bindings"]]) == load_model(name).needs_depth
     for entry in manifest["passes"]:
+        run("glslangValidator", "-V", "-DWEIGHTS_IN_BUFFER", entry["file"], "-o", "pass.spv", cwd=tmp_path)
+        count = int(re.search(r"#define WEIGHT_COUNT (\d+)", (tmp_path / entry["file"]).read_text())[1])
+        assert (tmp_path / entry["optional_weights"]["file"]).stat().st_size == 16 * count
         run("glslangValidator", "-V", entry["file"], "-o", "pass.spv", cwd=tmp_path)
         assert b"kernel void" in run("spirv-cross", "--msl", "pass.spv", cwd=tmp_path).stdout
         run("spirv-cross", "--hlsl", "--shader-model", 50, "pass.spv", "--output", "pass.hlsl", cwd=tmp_path)

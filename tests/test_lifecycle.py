@@ -207,7 +207,8 @@ def test_programs_are_cached_where_the_driver_does_not_and_damage_costs_only_tim
 def test_an_unwritable_cache_folder_costs_only_time(tmp_path):
     (tmp_path / "file").touch()
     blocked = str(tmp_path / "file" / "cache")
-    environment = os.environ | {"XDG_CACHE_HOME": blocked, "RSR_CACHE_DIR": blocked}
+    environment = {name: value for name, value in os.environ.items() if "CACHE" not in name}
+    environment |= {"XDG_CACHE_HOME": blocked}
     assert (
         "whole call"
         in run(*RSR, "profile", "-m", "fast", "--size", "8x8", "--frames", 1, env=environment, text=True).stdout

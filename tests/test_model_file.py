@@ -103,7 +103,7 @@ def test_no_text_of_a_model_reaches_source_code():
     sources = [
         export_mpv(model),
         *exported,
-        *exported.values(),
+        *map(str, exported.values()),
         *(opencl_source(s, Request()) for p in plans for s in p.steps),
     ]
     assert not any("#error" in source for source in sources)

@@ -11,7 +11,7 @@ FUNCTION void RUN(PARAMETERS int item) {
         if (x >= RIGHT || y >= BOTTOM) continue;
         for (int first = 0; first < BLOCKS; first += ITEM_BLOCKS) {
             real4 sums[ITEM_ROWS * ITEM_BLOCKS];
-            EACH(r, ITEM_ROWS) EACH(b, ITEM_BLOCKS) sums[r * ITEM_BLOCKS + b] = weights[WEIGHTS_AT + first + b];
+            EACH(r, ITEM_ROWS) EACH(b, ITEM_BLOCKS) sums[r * ITEM_BLOCKS + b] = weight_at(WEIGHTS_AT + first + b);
             ROLLED for (int strip = 0; strip < IN_BLOCKS * SIZE; strip++) {
                 real4 column[ITEM_ROWS + SIZE - 1];
                 EACH(r, ITEM_ROWS + SIZE - 1) {
@@ -20,7 +20,7 @@ FUNCTION void RUN(PARAMETERS int item) {
                 }
                 EACH(ky, SIZE) EACH(b, ITEM_BLOCKS) {
                     int at = KERNEL_AT + (strip * SIZE + ky) * 4 * PADDED + first + b;
-                    EACH(r, ITEM_ROWS) MULTIPLY_ADD(sums[r * ITEM_BLOCKS + b], column[r + ky], weights, at, PADDED)
+                    EACH(r, ITEM_ROWS) MULTIPLY_ADD(sums[r * ITEM_BLOCKS + b], column[r + ky], weight_at, at, PADDED)
                 }
             }
             EACH(r, ITEM_ROWS) EACH(b, ITEM_BLOCKS) {

@@ -10,13 +10,13 @@ FUNCTION void RUN(PARAMETERS int item) {
         if (x >= RIGHT || y >= BOTTOM) continue;
         for (int block = 0; block < BLOCKS; block++) {
             real4 sums[4], around[4];
-            EACH(p, 4) sums[p] = weights[WEIGHTS_AT + block];
+            EACH(p, 4) sums[p] = weight_at(WEIGHTS_AT + block);
             ROLLED for (int from = 0; from < IN_BLOCKS; from++) {
                 EACH(p, 4) around[p] = TO_REAL4(IN0(ARGUMENTS from, (x >> 1) + p % 2, (y >> 1) + p / 2));
                 EACH(kx, 3) EACH(ky, 3) {
                     int at = KERNEL_AT + ((from * 3 + kx) * 3 + ky) * 4 * PADDED + block;
                     int to = (ky == 1 ? 0 : 2) + (kx == 1 ? 0 : 1), neighbour = (ky == 0 ? 2 : 0) + (kx == 0 ? 1 : 0);
-                    MULTIPLY_ADD(sums[to], around[neighbour], weights, at, PADDED)
+                    MULTIPLY_ADD(sums[to], around[neighbour], weight_at, at, PADDED)
                 }
             }
             EACH(p, 4) WRITE(ARGUMENTS block, x + p % 2, y + p / 2, TO_FLOAT4(sums[p]));

@@ -5,6 +5,8 @@
 // Work     32 items share the tile's 128 pixels, and GROUP_SIZE / 32 such teams share span output blocks.
 // Defines  SIZE, CHUNK (GEMM rows staged at once), ITEM_BLOCKS, PADDED (BLOCKS, rounded up to span), ACTIVATION
 
+#define STAGED(index) staging[index]
+
 FUNCTION void RUN(PARAMETERS int item) {
     const int span = GROUP_SIZE / 32 * ITEM_BLOCKS, rows = IN_BLOCKS * SIZE * SIZE, kernel_tile = CHUNK * 128;
     int own = item / 32 * ITEM_BLOCKS;
@@ -25,7 +27,7 @@ FUNCTION void RUN(PARAMETERS int item) {
             for (int k = 0; k < count; k++) EACH(p, 4) {
                 float4 value = staging[k * 128 + p * 32 + item % 32];
                 int at = kernel_tile + k * 4 * span + own;
-                EACH(b, ITEM_BLOCKS) MULTIPLY_ADD(sums[p * ITEM_BLOCKS + b], value, staging, at + b, span)
+                EACH(b, ITEM_BLOCKS) MULTIPLY_ADD(sums[p * ITEM_BLOCKS + b], value, STAGED, at + b, span)
             }
             BARRIER;
         }

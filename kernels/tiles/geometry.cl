@@ -12,7 +12,7 @@
 #define BLOCKS ((CHANNELS + 3) / 4)
 #define IN_BLOCKS ((IN_CHANNELS + 3) / 4)
 #define INSIDE(x, y) ((x) >= 0 && (y) >= 0 && (x) < MAP_WIDTH && (y) < MAP_HEIGHT)
-#define WEIGHT(index) TO_FLOAT4(weights[WEIGHTS_AT + (index)])
+#define WEIGHT(index) TO_FLOAT4(weight_at(WEIGHTS_AT + (index)))
 
 // The part of its map that a stage computes, and its size in a whole tile.
 #define LEFT (SCALED(tile.x) - MARGIN)
@@ -46,7 +46,7 @@ FUNCTION float lane(float4 value, int index) {
 
 // Adds a block of inputs times a 4x4 matrix, whose rows lie `stride` apart. Lanes that no channel fills are skipped.
 #define MULTIPLY_ADD(sum, value, matrix, at, stride) { \
-    sum += (value).x * matrix[at]; \
-    if (IN_CHANNELS > 1) sum += (value).y * matrix[(at) + (stride)]; \
-    if (IN_CHANNELS > 2) sum += (value).z * matrix[(at) + 2 * (stride)]; \
-    if (IN_CHANNELS > 3) sum += (value).w * matrix[(at) + 3 * (stride)]; }
+    sum += (value).x * matrix(at); \
+    if (IN_CHANNELS > 1) sum += (value).y * matrix((at) + (stride)); \
+    if (IN_CHANNELS > 2) sum += (value).z * matrix((at) + 2 * (stride)); \
+    if (IN_CHANNELS > 3) sum += (value).w * matrix((at) + 3 * (stride)); }

@@ -38,4 +38,5 @@ typedef float4 stored4;
     WEIGHT_SPACE const real4 *weights, global stored4 *maps, global float4 *gate
 #define PARAMETERS BUFFERS, local stored4 *pool, local float4 *staging, const Tile tile,
 #define ARGUMENTS frame, source, depth, target, weights, maps, gate, pool, staging, tile,
+#define weight_at(index) weights[index]
 #define BARRIER barrier(CLK_LOCAL_MEM_FENCE)

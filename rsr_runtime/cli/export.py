@@ -39,8 +39,8 @@ def run(args: argparse.Namespace) -> None:
     if not 0 <= (args.sharpness or 0) <= 1:
         raise InputError(f"the sharpness is {args.sharpness}; give 0 (off) to 1")
     if args.to.startswith("glsl"):
-        for name, text in _shaders(model, args).items():
-            write_file(args.output / name, text)
+        for name, content in _shaders(model, args).items():
+            write_file(args.output / name, content)
     elif used := next((name for name in SHADER_OPTIONS if getattr(args, name)), None):
         raise InputError(f"--{used.replace('_', '-')} is for GLSL, and {args.to} cannot express it; leave it out")
     else:
@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> None:
     print(f"Wrote {args.output}.")
 
 
-def _shaders(model: Model, args: argparse.Namespace) -> dict[str, str]:
+def _shaders(model: Model, args: argparse.Namespace) -> dict[str, str | bytes]:
     from ..export.glsl import export_glsl
 
     target, raw = args.target_format or ("rgba16f" if args.hdr else "rgba8"), model.task == "isp"

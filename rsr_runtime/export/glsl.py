@@ -30,8 +30,8 @@ def export_glsl(
     depth: DepthConvention,
     es: bool = False,
     half: bool = False,
-) -> dict[str, str]:
-    """File names and their text."""
+) -> dict[str, str | bytes]:
+    """File names and their content."""
     if es and target_format not in ES_FORMATS:
         raise ModelError(f"OpenGL ES cannot store to {target_format}; choose one of {', '.join(ES_FORMATS)}")
     plan = make_plan(model, request, PHONE if es else Traits(), Variant(precision="half-storage" if half else "float"))
@@ -44,7 +44,9 @@ def export_glsl(
     }
     defaults = {"sharpness": sharpness, **dict(zip(("depth_gain", "depth_offset"), depth.nearness_terms, strict=True))}
     manifest = _manifest(plan, list(shaders), version, target_format, defaults)
-    return shaders | {
+    return {
+        **shaders,
+        **{f"pass{number}.weights": step.weights.astype("<f4").tobytes() for number, step in enumerate(plan.steps)},
         "manifest.json": json.dumps(manifest, indent=2) + "\n",
         "manifest.h": _header(plan, target_format, defaults),
     }
@@ -98,6 +100,11 @@ def _manifest(
                 "local_size": [step.group_size, 1, 1],
                 "shared_bytes": step.local_bytes,
                 "groups": [side.format(edges=2 * step.apron, tile=step.tile) for side in GROUPS[step.grid]],
+                "optional_weights": {
+                    "file": name.replace(".comp", ".weights"),
+                    "kind": "uniform buffer" if step.defines["UNIFORM_WEIGHTS"] else "storage buffer",
+                    "binding": 3,
+                },
                 "barrier_after": "image" if step is plan.steps[-1] else "storage buffer",
             }
             for name, step in zip(names, plan.steps, strict=True)

@@ -48,14 +48,15 @@ def export_mpv(model: Model, sharpness: float = 0) -> str:
     body = f"""    vec2 inside = fract(MAIN_pos * MAIN_size), lean = inside - 0.5;
     int phase = 2 * int(inside.y * 2.0) + int(inside.x * 2.0);
     return vec4(clamp({colour}, 0.0, 1.0), MAIN_tex(MAIN_pos).a);"""
-    passes.append(_pass("picture", binds, "rsr_picture" if sharpness else "MAIN", body, model.scale))
+    passes.append(_pass("picture", binds, "rsr_picture" if sharpness else "", body, model.scale))
     if sharpness:
-        passes.append(_pass("sharpen", ["rsr_picture"], "MAIN", SHARPEN.format(peak=8 - 3 * sharpness), model.scale))
+        passes.append(_pass("sharpen", ["rsr_picture"], "", SHARPEN.format(peak=8 - 3 * sharpness), model.scale))
     return "// A neural upscaler, written by `rsr export`.\n\n" + "\n".join(passes)
 
 
 def _pass(label: str, binds: Iterable[str], save: str, body: str, scale: int = 1) -> str:
-    lines = [f"//!DESC rsr {label}", "//!HOOK MAIN", *(f"//!BIND {name}" for name in binds), f"//!SAVE {save}"]
+    lines = [f"//!DESC rsr {label}", "//!HOOK MAIN", *(f"//!BIND {name}" for name in binds)]
+    lines += [f"//!SAVE {save}"] if save else []  # the pass that saves nothing replaces the picture
     lines += [f"//!WIDTH MAIN.w {scale} *", f"//!HEIGHT MAIN.h {scale} *", "//!COMPONENTS 4", WHEN]
     return "\n".join([*lines, "vec4 hook() {", body, "}", ""])
 

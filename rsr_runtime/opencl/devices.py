@@ -1,9 +1,15 @@
 """Finding OpenCL devices, and what each can do."""
 
+import atexit
+import os
 import platform
+import shutil
+import sys
+import tempfile
 import threading
 from dataclasses import dataclass
 from functools import cache, cached_property
+from pathlib import Path
 
 import numpy as np
 import pyopencl as cl
@@ -95,6 +101,7 @@ def list_devices() -> tuple[Device, ...]:
 
 @cache
 def _discover() -> tuple[Device, ...]:
+    _give_pocl_a_cache()
     devices = []
     try:
         platforms = cl.get_platforms()
@@ -108,6 +115,17 @@ def _discover() -> tuple[Device, ...]:
         except cl.Error:  # a driver whose hardware is absent
             continue
     return tuple(sorted(devices, key=lambda device: (KINDS.index(device.kind), -device.handle.max_compute_units)))
+
+
+def _give_pocl_a_cache() -> None:
+    """PoCL offers no device at all when it cannot write its cache."""
+    if sys.platform == "win32" or "POCL_CACHE_DIR" in os.environ:
+        return
+    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path(os.environ.get("HOME", "/"), ".cache"), "pocl")
+    nearest = next(each for each in (folder, *folder.parents) if os.access(each, os.F_OK))
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        os.environ["POCL_CACHE_DIR"] = scratch = tempfile.mkdtemp(prefix="rsr-")
+        atexit.register(shutil.rmtree, scratch, ignore_errors=True)
 
 
 def choose_device(number: int | None = None) -> Device:
