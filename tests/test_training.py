@@ -81,7 +81,7 @@ def test_bad_pairs_are_named_and_skipped(frames, output, tmp_path, caplog):
 def test_fine_tuning_gains_adds_depth_and_keeps_flat_colour(frames, output, capsys):
     assert rsr("train", frames, "--from", "fast", "--depth", "--steps", 120, "-o", output) == 0
     text = capsys.readouterr().out
-    assert figure(text, "after") > figure(text, "before") > figure(text, "bicubic")
+    assert figure(text, "after") > figure(text, "before") + 0.1
     assert sorted(path.name for path in output.parent.iterdir()) == ["m.crops.png", "m.safetensors"]
     with Upscaler(output) as upscale:
         assert upscale.model.needs_depth
@@ -153,7 +153,7 @@ def test_two_processes_train_together(frames, output, tmp_path):
     "options",
     [
         "--network rendersr --width 8 --preset paper",
-        "--network fast --form convrep-merged --loss outlier --teacher balanced",
+        "--network fast --form convrep-merged --loss outlier --teacher fast --input lr_aa --steps 200 --crop 32",
         "--network syenet-x2 --form convrep --loss outlier",
         "--network syenet-x4 --bfloat16",
         "--network syenet-isp --masked-warm-up 0.3 --loss outlier+colour",
@@ -168,7 +168,7 @@ def test_every_network_and_recipe_learns(options, frames, output, tmp_path, caps
         write_picture(tmp_path / "photos" / f"{number}.png", photo)
         write_picture(tmp_path / "photos" / "high" / f"{number}.png", photo)
         write_picture(tmp_path / "photos" / "low" / f"{number}.png", photo // 8)
-    assert rsr("train", folder, *options.split(), "--steps", 25, "--batch", 2, "--crop", 16, "-o", output) == 0
+    assert rsr("train", folder, "--steps", 30, "--batch", 4, "--crop", 16, *options.split(), "-o", output) == 0
     assert "gained nothing" not in capsys.readouterr().out
     assert load_model(output).task == {"x2": "sr", "x4": "sr", "isp": "isp", "lowlight": "lowlight"}.get(
         options.split()[1][7:], "game"

@@ -15,7 +15,7 @@ from rsr_runtime.images import read_rgb, write_picture
 
 
 def wait_for(condition, what):
-    deadline = time.monotonic() + 90
+    deadline = time.monotonic() + 60
     while not (result := condition()):
         assert time.monotonic() < deadline, what
         time.sleep(0.05)
@@ -72,8 +72,8 @@ def test_every_control_on_the_live_scene(display, tmp_path):
     with viewer(display, tmp_path) as driver:
         driver.expect("bicubic | rendersr-depth")
         driver.press("space", "paused")
-        driver.point(190, 56, "click", 1)  # the panel's first list, then its second entry
-        time.sleep(1)
+        driver.point(100, 55, "click", 1)  # the panel's first list, then its second entry
+        driver.screenshot()
         driver.point(60, 99, "click", 1)
         driver.expect("bilinear | rendersr-depth")
         driver.press("a", "none")

@@ -15,7 +15,12 @@ from .settings import VIEWS, Settings
 from .sources import Frame
 
 FLOATING = imgui.WindowFlags_.always_auto_resize | imgui.WindowFlags_.no_move | imgui.WindowFlags_.no_nav
-LABEL = FLOATING | imgui.WindowFlags_.no_decoration | imgui.WindowFlags_.no_inputs
+LABEL = (
+    FLOATING
+    | imgui.WindowFlags_.no_focus_on_appearing
+    | imgui.WindowFlags_.no_decoration
+    | imgui.WindowFlags_.no_inputs
+)
 ACCENT, WARNING = ImVec4(0.25, 0.62, 0.9, 0.75), ImVec4(1, 0.72, 0.3, 1)
 PANEL_EMS = 18
 
@@ -26,7 +31,7 @@ def set_style() -> None:
     style = imgui.get_style()
     style.window_rounding, style.frame_rounding, style.window_border_size, style.font_size_base = 6, 3, 0, 15
     style.set_color_(imgui.Col_.window_bg, ImVec4(0.06, 0.07, 0.09, 0.88))
-    style.set_color_(imgui.Col_.plot_histogram, ACCENT)
+    style.set_color_(imgui.Col_.frame_bg, ImVec4(1, 1, 1, 0.12))
 
 
 def draw_overlay(

@@ -10,6 +10,8 @@ import moderngl
 import numpy as np
 from imgui_bundle import imgui
 
+from rsr_runtime.gl import enums
+from rsr_runtime.gl.api import Gl
 from rsr_runtime.images import write_picture
 
 from .compositor import Compositor, missing_for_view
@@ -81,4 +83,8 @@ class Viewer:
 
 
 def read_screen(target: moderngl.Framebuffer, window: tuple[int, int]) -> np.ndarray:
-    return np.frombuffer(target.read((0, 0, *window)), np.uint8).reshape(window[1], window[0], 3)[::-1]
+    """Not by `target.read`, which leaves a GL error behind on a window's framebuffer."""
+    pixels = np.empty((window[1], window[0], 4), np.uint8)
+    target.use()
+    Gl(target.ctx).ReadPixels(0, 0, *window, enums.RGBA, enums.UNSIGNED_BYTE, pixels.ctypes.data)
+    return pixels[::-1, :, :3]
