@@ -15,6 +15,7 @@ from .files import replacing
 from .limits import check_input_size
 
 FORMATS = {".png": "PNG", ".tga": "TGA", ".jpg": "JPEG", ".jpeg": "JPEG"}
+READ_FORMATS = ("PNG", "JPEG", "BMP", "WEBP", "TGA")  # whatever its name says; Pillow would clip deeper formats
 DEPTH_SUFFIXES = (".png", ".npy")
 
 
@@ -35,7 +36,7 @@ def list_images(folder: Path) -> list[Path]:
 def read_picture(path: Path) -> Picture:
     try:
         with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
-            opened = Image.open(path)
+            opened = Image.open(path, formats=READ_FORMATS)
         with opened as image:
             check_input_size(*image.size, what=str(path))
             profile = image.info.get("icc_profile") if image.mode != "CMYK" else None

@@ -29,12 +29,20 @@ FUNCTION float4 VALUE(PARAMETERS int block, int x, int y) {
     int left = max(1 - across.reach, -across.whole), right = min(across.reach, IN_WIDTH - 1 - across.whole);
     int top = max(1 - down.reach, -down.whole), bottom = min(down.reach, IN_HEIGHT - 1 - down.whole);
     float4 sum = SPLAT(0.0f);
-    for (int j = left; j <= right; j += across.stride) {
-        float column_weight = catmull_rom((TO_FLOAT(j) - across.fraction) * across.narrowing);
+    // Six columns at a time, whose weights then serve every row. Up to a ratio of 1.5 that is all of them.
+    for (int first = left; first <= right; first += 6 * across.stride) {
+        float shares[6];
+        int columns[6];
+        EACH(k, 6) {
+            int j = first + k * across.stride;
+            shares[k] = j <= right ? catmull_rom((TO_FLOAT(j) - across.fraction) * across.narrowing) : 0.0f;
+            columns[k] = across.whole + (j <= right ? j : right);
+        }
         for (int i = top; i <= bottom; i += down.stride) {
-            float4 pixel = clamp(IN0(ARGUMENTS 0, across.whole + j, down.whole + i), 0.0f, 1.0f);
-            pixel.w = 1.0f;
-            sum += pixel * (column_weight * catmull_rom((TO_FLOAT(i) - down.fraction) * down.narrowing));
+            float4 row = SPLAT(0.0f);
+            EACH(k, 6) row += shares[k] * clamp(IN0(ARGUMENTS 0, columns[k], down.whole + i), 0.0f, 1.0f);
+            row.w = shares[0] + shares[1] + shares[2] + shares[3] + shares[4] + shares[5];
+            sum += row * catmull_rom((TO_FLOAT(i) - down.fraction) * down.narrowing);
         }
     }
     return sum / sum.w;

@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import logging
 import sys
 from collections.abc import Sequence
@@ -37,6 +38,8 @@ class Parser(argparse.ArgumentParser):
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
     logging.basicConfig(format="rsr: %(message)s")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a file's name may not fit the console's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         args = _parser(arguments[:1]).parse_args(arguments)
         return int(args.run(args) or 0)
