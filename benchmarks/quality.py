@@ -90,8 +90,8 @@ def score_games(report: Report, methods: dict[str, Method], folders: list[Path])
     return {name: list(gains(lumas, name).mean(axis=1)) for name in methods}
 
 
-def score_scene(report: Report, methods: dict[str, Method], balanced: Upscaler, out: Path) -> None:
-    scene, (width, height) = Scene(headless_context()), PAN_SIZE
+def score_pan(report: Report, scene: Scene, methods: dict[str, Method], out: Path) -> None:
+    width, height = PAN_SIZE
     pans: dict[str, list[Pair]] = {"aliased": [], "4x MSAA": []}
     for time in np.arange(PAN_FRAMES) * PAN_STEP:
         truth = average_down(scene.read(4 * width, 4 * height, time)[0], 2)
@@ -123,21 +123,21 @@ def score_scene(report: Report, methods: dict[str, Method], balanced: Upscaler, 
         crop_sheet([{name: picture[window] for name, picture in pictures.items()} for window in windows]),
     )
 
+
+def score_other_size(report: Report, scene: Scene, balanced: Upscaler) -> None:
     rows = []
-    for mode in ("none", "msaa"):
-        gains = []
+    for label, mode in (("None", "none"), ("4x MSAA", "msaa")):
+        gains: dict[float, list[float]] = {0: [], -0.585: []}
         for time in (0, 20, 40, 60):
-            small, large = (
-                scene.read(*size, time, mip_bias=bias, anti_aliasing=mode)[0]
-                for size, bias in (((640, 360), -0.585), ((960, 540), 0))
-            )
-            gains.append(psnr(balanced(small, output_size=(960, 540)), large) - psnr(bicubic(small, 960, 540), large))
-        rows.append([mode, f"{np.mean(gains):+.2f} dB"])
-    report.add(
-        "## At 1.5x",
-        "`balanced` over a direct bicubic resize, on the demo scene rendered natively at 640x360 and 960x540.",
-    )
-    report.add(table(["Anti-aliasing", "Gain"], rows))
+            large, _ = scene.read(960, 540, time, anti_aliasing=mode)
+            for bias, each in gains.items():
+                small, _ = scene.read(640, 360, time, mip_bias=bias, anti_aliasing=mode)
+                each.append(
+                    psnr(balanced(small, output_size=(960, 540)), large) - psnr(bicubic(small, 960, 540), large)
+                )
+        rows.append([label, *(f"{np.mean(each):+.2f} dB" for each in gains.values())])
+    report.add("## At 1.5x", "`balanced` over a direct bicubic resize, on the demo scene at 640x360 and 960x540.")
+    report.add(table(["Anti-aliasing", "Both rendered natively", "Small frame with mip bias -0.58"], rows))
 
 
 def _in_colour(picture: np.ndarray, chroma: np.ndarray) -> np.ndarray:
@@ -199,7 +199,9 @@ def main() -> int:
         }
         methods |= {name: partial(by_shader, shader) for name, shader in peers.items()}
         gains = score_games(report, methods, args.folders)
-        score_scene(report, methods, upscalers["balanced"], args.out)
+        scene = Scene(headless_context())
+        score_pan(report, scene, methods, args.out)
+        score_other_size(report, scene, upscalers["balanced"])
         pairs = list(find_scenes(args.folders[0], PairSpec(with_depth=True, inputs=["lr"]))[0]())
         times = race({name: wall(partial(methods[name], pairs)) for name in ("bicubic", *MODELS)}, 3)
     plot(
