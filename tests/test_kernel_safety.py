@@ -120,7 +120,7 @@ def spills(source, vendor, folder):
 
 
 @pytest.mark.parametrize("vendor", ["amd", "nvidia"])
-@pytest.mark.parametrize("name", os.environ.get("RSR_SPILL_MODELS", "balanced rendersr").split())
+@pytest.mark.parametrize("name", os.environ.get("RSR_SPILL_MODELS", "balanced rendersr syenet-x4").split())
 def test_default_gpu_kernels_do_not_spill(name, vendor, tmp_path):
     need("clang-15", "dpkg")
     if vendor == "nvidia" and not any(os.access(f"{folder}/ptxas", os.X_OK) for folder in os.get_exec_path()):

@@ -35,8 +35,10 @@ FUNCTION Tile find_tile(Frame extent, int across, int down) {
     return found;
 }
 
+// By halves: picking one of four directly is compiled to an array in slow memory.
 FUNCTION float lane(float4 value, int index) {
-    return index < 2 ? (index == 0 ? value.x : value.y) : (index == 2 ? value.z : value.w);
+    float4 pair = index < 2 ? value : value.zwxy;
+    return ((index & 1) == 0 ? pair : pair.yxwz).x;
 }
 
 // Convolutions keep their bias, then their slopes, ahead of the kernel, each padded to PADDED blocks.

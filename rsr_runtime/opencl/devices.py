@@ -114,6 +114,7 @@ def _discover() -> tuple[Device, ...]:
             ]
         except cl.Error:  # a driver whose hardware is absent
             continue
+    devices.sort(key=lambda device: device.handle.driver_version, reverse=True)  # an old PoCL may not know the CPU
     return tuple(sorted(devices, key=lambda device: (KINDS.index(device.kind), -device.handle.max_compute_units)))
 
 
