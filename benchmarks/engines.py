@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 import numpy as np
 import onnx
@@ -118,7 +119,9 @@ def _pytorch(model: Model, frame: np.ndarray, threads: int, frozen: bool) -> Run
     pixels = torch.from_numpy(frame)
     if frozen:
         with torch.no_grad(), warnings.catch_warnings(action="ignore"):
-            network = torch.jit.optimize_for_inference(torch.jit.trace(network, pixels, check_trace=False))
+            network = torch.jit.trace(network, pixels, check_trace=False)
+            with suppress(RuntimeError):  # it fails on some SYENets, which then stay merely traced
+                network = torch.jit.optimize_for_inference(network)
     return torch.inference_mode()(lambda: network(pixels).numpy())
 
 
