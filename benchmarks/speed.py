@@ -65,7 +65,7 @@ def race_on_cpu(
                 trial = race({peer: wall(runner)}, 1)[peer], wall(runner)
                 best[peer] = min(best.get(peer, trial), trial, key=lambda entry: entry[0])
             results[name] = times = race(
-                {"rsr": wall(partial(upscale, frame))} | {peer: best[peer][1] for peer in ENGINES}, rounds
+                {"rsr": wall(partial(upscale, frame, out=expected))} | {peer: best[peer][1] for peer in ENGINES}, rounds
             )
         lead = min(times[peer] for peer in ENGINES) / times["rsr"]
         rows.append(
