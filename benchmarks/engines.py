@@ -119,9 +119,9 @@ def _pytorch(model: Model, frame: np.ndarray, threads: int, frozen: bool) -> Run
     pixels = torch.from_numpy(frame)
     if frozen:
         with torch.no_grad(), warnings.catch_warnings(action="ignore"):
-            network = torch.jit.trace(network, pixels, check_trace=False)
+            network = traced = torch.jit.trace(network, pixels, check_trace=False)
             with suppress(RuntimeError):  # it fails on some SYENets, which then stay merely traced
-                network = torch.jit.optimize_for_inference(network)
+                network = torch.jit.optimize_for_inference(traced)
     return torch.inference_mode()(lambda: network(pixels).numpy())
 
 
