@@ -68,7 +68,7 @@ def test_python_in_the_docs_runs(page, ctx, tmp_path, monkeypatch):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_commands_and_links_in_the_docs_are_real(page):
     for block in blocks(page, "sh"):
-        for line in re.findall(r"(?:^|\| )rsr ([^|\n#<>]*)", block.replace("\\\n", " "), re.M):
+        for line in re.findall(r"(?:^|[|&] )rsr ([^|&\n#<>]*)", block.replace("\\\n", " "), re.M):
             arguments = shlex.split(line)
             assert cli._parser(arguments[:1]).parse_args(arguments).run
     for link in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8")):

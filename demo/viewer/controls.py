@@ -20,9 +20,14 @@ class Control(NamedTuple):
     actions: dict[imgui.Key, Action]
 
 
+def _shifted() -> bool:
+    """In a slow frame, Shift may come up together with the key that it was held for."""
+    return imgui.get_io().key_shift or any(map(imgui.is_key_released, (imgui.Key.left_shift, imgui.Key.right_shift)))
+
+
 def _cycle(name: str, choices: Sequence[object] | None = None) -> Action:
     def act(settings: Settings) -> None:
-        ring, by = choices or settings.methods, -1 if imgui.get_io().key_shift else 1
+        ring, by = choices or settings.methods, -1 if _shifted() else 1
         now = getattr(settings, name)
         setattr(settings, name, ring[(ring.index(now) + by) % len(ring)] if now in ring else ring[-1])
 
