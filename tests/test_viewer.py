@@ -114,9 +114,9 @@ def test_every_control_on_the_live_scene(display, tmp_path):
         driver.xdotool("click", 4)
         driver.expect("magnifier x5")
         changes()
-        driver.press("h")
+        driver.press("h", "help")
         changes()
-        driver.press("F1")
+        driver.press("F1", "paused)")
         for expected in ("| quality", "| fast"):
             driver.press("shift+r", expected)
         fused = driver.screenshot()[below_notices]

@@ -30,4 +30,5 @@ class Settings:
     def summary(self) -> str:
         lens = [f"magnifier x{self.zoom}"] * self.magnifier
         states = [self.backend, self.plan, f"sharpness {self.sharpness:.1f}", self.anti_aliasing, self.view, *lens]
-        return f"{self.left} | {self.right} at {self.split:.0%} ({', '.join(states + ['paused'] * self.paused)})"
+        states += ["paused"] * self.paused + ["help"] * self.help
+        return f"{self.left} | {self.right} at {self.split:.0%} ({', '.join(states)})"

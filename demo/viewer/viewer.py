@@ -76,7 +76,7 @@ class Viewer:
         path = next(path for number in count(1) if not (path := Path(f"rsr-screenshot-{number:03d}.png")).exists())
         try:
             write_picture(path, read_screen(target, window))
-            self._notice = f"saved {path.absolute()}"
+            self._notice = f"saved {path}"
         except OSError as error:
             self._notice = f"could not save {path} ({error.strerror}); start the viewer in a writable folder"
         self._notice_until = time.monotonic() + NOTICE_SECONDS
