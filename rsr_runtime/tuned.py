@@ -11,7 +11,7 @@ from .plan import Traits, Variant, default_variant
 
 def candidates(traits: Traits, precisions: tuple[str, ...]) -> list[Variant]:
     if traits.vector_width:
-        shapes = [(64, 1), (128, 1), (128, 2), (256, 1), (256, 2), (512, 2)]
+        shapes = [(64, 1), (128, 1), (128, 2), (256, 1), (256, 2), (256, 4), (512, 2)]
         rows = [Variant("rows", strip_width=width, batch=batch) for width, batch in shapes]
         return list(dict.fromkeys([default_variant(traits), *rows, Variant("rows", winograd=False)]))
     layouts = [
