@@ -7,12 +7,19 @@ from hypothesis import HealthCheck, settings
 from support import need
 
 from rsr_runtime.gl.context import headless_context
+from rsr_runtime.opencl.devices import choose_device
 
 torch.set_num_threads(1)
 settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def true_traits():
+    """A device keeps its traits, so they are read before any test makes it pose as a GPU."""
+    return choose_device().traits
 
 
 @pytest.fixture(autouse=True)
