@@ -46,8 +46,11 @@ def ctx():
 def display():
     """The environment of a program that draws on a virtual screen."""
     need("Xvfb")
+    # By default the server restarts whenever its last client leaves, and drops a program that is just connecting.
     server = subprocess.Popen(
-        ["Xvfb", "-displayfd", "1", "-screen", "0", "1280x800x24"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+        ["Xvfb", "-noreset", "-displayfd", "1", "-screen", "0", "1280x800x24"],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
     )
     environment = {name: value for name, value in os.environ.items() if name != "WAYLAND_DISPLAY"}
     yield environment | {"DISPLAY": f":{int(server.stdout.readline())}"}
