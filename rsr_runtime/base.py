@@ -14,6 +14,7 @@ from .model import ModelSource, load_model
 from .plan import PixelFormat, Plan, Request, Traits, Variant, default_variant, make_plan
 from .plan.request import ALPHA_MODES
 from .plan.schedule import FrameValues
+from .plan.variants import KERNEL_PRECISIONS
 from .timings import Timings
 from .tuned import candidates, read_winner
 
@@ -207,7 +208,7 @@ class UpscalerBase(ABC):
             return self._variant or default
         # Half precision was checked to one 8-bit level, which deeper formats would show.
         exact = self.precision == "float" or (pixels.element != "UINT8" and not half)
-        among = candidates(device.traits, ("float", "half-storage", "half", "tensor"))
+        among = candidates(device.traits, KERNEL_PRECISIONS)
         for only_float in dict.fromkeys((exact, True)):
             winner = read_winner(device.identity, self.model, only_float, among)
             if winner and not (half and winner.precision == "float"):

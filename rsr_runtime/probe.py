@@ -4,6 +4,9 @@ import numpy as np
 
 from .model import Model
 
+CHECK_SIZE = (301, 171)
+FLOAT_TOLERANCE = 1e-4
+
 
 def probe_frame(model: Model, width: int, height: int) -> tuple[np.ndarray, np.ndarray | None]:
     """8-bit colour and depth. Patches of gradients, noise and full-contrast edges drive features to their extremes."""

@@ -10,12 +10,10 @@ from .base import Options, Size
 from .errors import DeviceError
 from .model import Model
 from .plan import Variant, default_variant
-from .probe import probe_frame
+from .probe import CHECK_SIZE, FLOAT_TOLERANCE, probe_frame
 from .tuned import candidates, write_winner
 from .upscaler import Upscaler
 
-CHECK_SIZE = (301, 171)
-FLOAT_TOLERANCE = 1e-4
 TIMED_FRAMES = 9
 MIN_GAIN = 0.03  # less than this is noise, and the default stays
 

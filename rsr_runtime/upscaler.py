@@ -35,7 +35,7 @@ class _Lane:
     """An engine, and the shape of frame that it is set up for."""
 
     def __init__(self, engine: ArrayEngine) -> None:
-        self.engine, self.lock = engine, threading.Lock()
+        self.engine = engine
         self.key: object = None
         self.job: Job
         self.out_shape: tuple[int, ...] = ()
@@ -51,6 +51,7 @@ class Upscaler(UpscalerBase):
         super().__init__(model, options)
         self.backend = options.get("backend") or "opencl"
         self._device_number = options.get("device")
+        self._lock = threading.Lock()
         self._lane = _Lane(self._make_engine())
         self.device = self._lane.engine.device
         self._workers = ThreadPoolExecutor(FRAMES_IN_FLIGHT, "rsr")  # its threads start with the first `submit`
@@ -66,9 +67,8 @@ class Upscaler(UpscalerBase):
         output_size: Size | None = None,
     ) -> np.ndarray:
         """The frame is HxW or HxWx(1 to 4) with the top row first. The result keeps its dtype and channels."""
-        with self._lane.lock:
-            if self._closed:
-                self._check_open()
+        with self._lock:
+            self._check_open()
             return self._run(self._lane, frame, depth, out, self._framing(viewport, output_size))
 
     def submit(
@@ -93,7 +93,7 @@ class Upscaler(UpscalerBase):
     @property
     def timings(self) -> Timings:
         """Of the last call."""
-        with self._lane.lock:
+        with self._lock:
             self._check_open()
             return self._lane.engine.timings()
 
@@ -104,7 +104,7 @@ class Upscaler(UpscalerBase):
 
     def layer_outputs(self) -> dict[str, np.ndarray]:
         """Each node's HxWxC result for the last frame. Only the layered plan keeps them, for a frame of one band."""
-        with self._lane.lock:
+        with self._lock:
             self._check_open()
             if self.plan != "layered" or self._lane.key is None:
                 raise InputError("there are no layer outputs; upscale a frame with plan='layered' first")
@@ -113,7 +113,7 @@ class Upscaler(UpscalerBase):
     def close(self) -> None:
         """Finishes the frames in flight and frees the device's memory."""
         self._workers.shutdown()
-        with self._lane.lock:
+        with self._lock:
             if not self._closed:
                 self._closed = True
                 self._lane.engine.close()
@@ -135,7 +135,7 @@ class Upscaler(UpscalerBase):
     def _run_in_flight(
         self, frame: np.ndarray, depth: np.ndarray | None, out: np.ndarray | None, framing: Framing
     ) -> np.ndarray:
-        with self._lane.lock:
+        with self._lock:
             lane = _Lane(self._make_engine()) if self._idle_lanes.empty() else self._idle_lanes.get()
         try:
             return self._run(lane, frame, depth, out, framing)

@@ -9,17 +9,16 @@ from ..base import PLANS, Options
 from ..errors import DeviceError
 from ..limits import check_input_size
 from ..model import DEFAULT_MODEL, Model, load_model
-from ..probe import probe_frame
+from ..probe import CHECK_SIZE, FLOAT_TOLERANCE, probe_frame
 from ..upscaler import Upscaler
 from . import options
 
-FLOAT_TOLERANCE = 1e-4
 SHARPNESS = 0.7
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", "-m", default=DEFAULT_MODEL, metavar="M")
-    parser.add_argument("--size", type=options.size, default=(301, 171), metavar="WxH", help="of the input")
+    parser.add_argument("--size", type=options.size, default=CHECK_SIZE, metavar="WxH", help="of the input")
     options.add_device_options(parser)
 
 

@@ -80,9 +80,7 @@ class _Shared:
 
     def prepare(self, job: Job, shapes: dict[str, tuple[int, int]]) -> None:
         traits = self.executor.device.traits
-        self.executor.configure(
-            job.plan, *(make_schedule(job.plan, values, traits) for values in (job.values, job.largest))
-        )
+        self.executor.configure(job.plan, make_schedule(job.plan, job.values, job.largest, traits))
         for role in shapes:
             if role not in self._wrapped:
                 self._wrapped[role] = self._sharing.wrap(self._objects.get("Buffers", role))

@@ -11,6 +11,7 @@ from ..errors import BuildError
 from ..plan import Plan, Step, Traits
 from ..plan.schedule import make_schedule
 from ..plan.source import glsl_source
+from ..plan.variants import MAX_BUFFER
 from ..timings import Timings, step_times
 from . import enums
 from .api import Gl
@@ -19,7 +20,6 @@ from .state import DEPTH_UNIT, SOURCE_UNIT, State
 from .textures import STORAGE, TextureInfo
 
 MIN_VERSION = 430
-MAX_BUFFER = 512 << 20
 FRAME_BINDING, MAPS_BINDING, GATE_BINDING, WEIGHTS_BINDING = range(4)
 
 
@@ -53,9 +53,9 @@ class Compute:
         plan, objects = job.plan, self.objects
         self._job, self._timed = job, []
         self._storage = STORAGE[plan.request.pixels.element]
-        schedule, largest = (make_schedule(plan, values, self.device.traits) for values in (job.values, job.largest))
-        self._maps = objects.buffer(state, "maps", max(schedule.map_bytes, largest.map_bytes))
-        self._gate = objects.buffer(state, "gate", max(schedule.gate_bytes, largest.gate_bytes))
+        schedule = make_schedule(plan, job.values, job.largest, self.device.traits)
+        self._maps = objects.buffer(state, "maps", schedule.map_bytes)
+        self._gate = objects.buffer(state, "gate", schedule.gate_bytes)
         self._frame = objects.buffer(state, "frame", len(job.values.pack()), enums.DYNAMIC_DRAW)
         passes = [self._pass(state, plan, step) for step in plan.steps]
         # After the last pass, the caller may read the picture in any way.

@@ -35,9 +35,7 @@ class OpenClArrays:
         self._values, self._target_row = job.values, job.values.out_width * request.pixels.target_bytes
         target_bytes = job.largest.out_width * job.largest.out_height * request.pixels.target_bytes
         self._in_place = self.device.kind == "CPU" and target_bytes <= self.device.handle.max_mem_alloc_size
-        schedule, largest = (
-            make_schedule(plan, values, traits, not self._in_place) for values in (job.values, job.largest)
-        )
+        schedule = make_schedule(plan, job.values, job.largest, traits, not self._in_place)
         try:
             if not self._in_place:  # the target buffer holds one band, which is read back before the next is made
                 bands = (Band(v._replace(target_y=v.target_y - self._first_row(v)), each) for v, each in schedule.bands)
@@ -48,7 +46,7 @@ class OpenClArrays:
                 self.executor.buffer("source", pixels * request.pixels.source_bytes)
                 self.executor.buffer("depth", pixels * ELEMENT_BYTES[request.depth_element] * plan.reads_depth)
                 self._wrapped.clear()
-            self.executor.configure(plan, schedule, largest)
+            self.executor.configure(plan, schedule)
             for name, (_, buffer) in self._wrapped.items():
                 self.executor.bind(name, buffer)
         except cl.Error as error:

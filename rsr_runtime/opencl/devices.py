@@ -16,10 +16,10 @@ import pyopencl as cl
 
 from ..errors import DeviceError
 from ..plan import Traits
+from ..plan.variants import MAX_BUFFER
 from .programs import build_program
 
 KINDS = ("discrete GPU", "integrated GPU", "accelerator", "CPU")
-MAX_BUFFER = 512 << 20
 HALF_PROBE = """#pragma OPENCL EXTENSION cl_khr_fp16 : enable
 kernel void run(global half4 *values) { values[0] = values[0] * values[0].y + values[0]; }"""
 

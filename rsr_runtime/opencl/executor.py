@@ -39,7 +39,7 @@ class Executor:
             self._buffers[name] = cl.Buffer(self.context, cl.mem_flags.READ_WRITE, max(size, 64))
         return self._buffers[name]
 
-    def configure(self, plan: Plan, schedule: Schedule, largest: Schedule) -> None:
+    def configure(self, plan: Plan, schedule: Schedule) -> None:
         self._events = []
         if plan not in self._compiled:
             programs = [
@@ -49,8 +49,8 @@ class Executor:
             self._compiled[plan] = [(p.all_kernels()[0], w) for p, w in zip(programs, weights, strict=True)]
         self._plan, self._schedule = plan, schedule
         self._kernels = [kernel for kernel, _ in self._compiled[plan]]
-        self.buffer("maps", max(schedule.map_bytes, largest.map_bytes))
-        self.buffer("gate", max(schedule.gate_bytes, largest.gate_bytes))
+        self.buffer("maps", schedule.map_bytes)
+        self.buffer("gate", schedule.gate_bytes)
         self.buffer("scratch", self.device.traits.workers * max(step.scratch_bytes for step in plan.steps))
         for kernel, buffer in self._compiled[plan]:
             kernel.set_arg(0, schedule.bands[0].values.pack())

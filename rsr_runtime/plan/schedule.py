@@ -65,8 +65,15 @@ class Schedule:
     gate_bytes: int
 
 
-def make_schedule(plan: Plan, frame: FrameValues, traits: Traits, banded_target: bool = False) -> Schedule:
-    """With `banded_target`, a band's share of the output must fit in a buffer too."""
+def make_schedule(
+    plan: Plan, frame: FrameValues, largest: FrameValues, traits: Traits, banded_target: bool = False
+) -> Schedule:
+    """Its memory suffices for `largest` too. With `banded_target`, a band's output must also fit in a buffer."""
+    own, roomy = (_schedule(plan, values, traits, banded_target) for values in (frame, largest))
+    return Schedule(own.bands, max(own.map_bytes, roomy.map_bytes), max(own.gate_bytes, roomy.gate_bytes))
+
+
+def _schedule(plan: Plan, frame: FrameValues, traits: Traits, banded_target: bool) -> Schedule:
     frame = frame._replace(strips=ceil_div(frame.width, plan.strip_step) if plan.strip_step else 1)
     # Resampling reads two of the larger pixels to each side, and one more for sharpening.
     overlap = round_up(ceil_div(4 * frame.height, frame.out_height) + 3, 2) if plan.request.resample else 0

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-PRECISIONS = ("float", "half-storage", "half", "tensor")
+KERNEL_PRECISIONS = ("float", "half-storage", "half", "tensor")
+MAX_BUFFER = 512 << 20  # whatever the device allows
 
 
 @dataclass(frozen=True)
