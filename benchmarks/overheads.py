@@ -14,9 +14,9 @@ import numpy as np
 import pyopencl as cl
 
 from rsr_runtime import Upscaler
-from rsr_runtime.base import Options
-from rsr_runtime.opencl.devices import Device
-from rsr_runtime.opencl.programs import build_program
+from rsr_runtime.backends.opencl.devices import Device
+from rsr_runtime.backends.opencl.programs import build_program
+from rsr_runtime.runtime.base import Options
 
 from .timing import Timer, race, wall
 
@@ -113,8 +113,8 @@ def host_work(call: Callable[[], object], arrays: Any) -> tuple[float, float]:
 
 
 def host_work_rows(device: int | None) -> list[tuple[str, float, float]]:
+    from rsr_runtime.backends.glsl.context import headless_context
     from rsr_runtime.gl import TextureUpscaler, enums
-    from rsr_runtime.gl.context import headless_context
 
     frame, out, ctx = np.zeros((2, 2, 4), np.uint8), np.zeros((4, 4, 4), np.uint8), headless_context(430)
     texture = ctx.texture((2, 2), 4, frame)

@@ -10,10 +10,10 @@ import numpy as np
 
 from demo.scene import Scene
 from rsr_runtime import Upscaler
-from rsr_runtime.capture import average_down
-from rsr_runtime.files import write_file
-from rsr_runtime.gl.context import headless_context
-from rsr_runtime.images import write_picture
+from rsr_runtime.backends.glsl.context import headless_context
+from rsr_runtime.data.files import write_file
+from rsr_runtime.data.images import write_picture
+from rsr_runtime.data.recorder import average_down
 from rsr_runtime.quality.crops import crop_sheet
 from rsr_runtime.quality.metrics import bicubic, psnr
 from rsr_runtime.quality.pairs import Pair, PairSpec, find_scenes

@@ -11,11 +11,11 @@ import numpy as np
 from PIL import Image
 
 from rsr_runtime import Upscaler
-from rsr_runtime.base import Options
+from rsr_runtime.backends.opencl.devices import Device, choose_device
 from rsr_runtime.cli import options
-from rsr_runtime.files import write_file
+from rsr_runtime.data.files import write_file
 from rsr_runtime.model import Model, load_model, shipped_models
-from rsr_runtime.opencl.devices import Device, choose_device
+from rsr_runtime.runtime.base import Options
 
 from . import overheads
 from .report import Report, table

@@ -2,11 +2,11 @@
 
 import logging
 
-from .capture import Recorder, record
-from .depth import DepthConvention
+from .data.recorder import Recorder, record
 from .errors import BuildError, ClosedError, DeviceError, InputError, ModelError, OutOfMemoryError, RsrError
-from .presets import PRESETS, RenderSettings, render_settings
-from .timings import StepTime, Timings
+from .frames.depth import DepthConvention
+from .frames.presets import PRESETS, RenderSettings, render_settings
+from .runtime.timings import StepTime, Timings
 from .upscaler import Upscaler
 
 __all__ = [

@@ -7,11 +7,11 @@ from typing import Protocol, Unpack
 
 import numpy as np
 
-from .base import Framing, Job, Options, Size, Target, UpscalerBase, Viewport
 from .errors import InputError
+from .frames.raw import pack_mosaic
 from .model import DEFAULT_MODEL, ModelSource
-from .quality.raw import pack_mosaic
-from .timings import Timings
+from .runtime.base import Framing, Job, Options, Size, Target, UpscalerBase, Viewport
+from .runtime.timings import Timings
 
 FRAMES_IN_FLIGHT = 2
 ELEMENTS = {"u1": "UINT8", "u2": "UINT16", "f2": "FLOAT16", "f4": "FLOAT32", "f8": "FLOAT32", "u4": "RGB10_A2"}
@@ -122,8 +122,8 @@ class Upscaler(UpscalerBase):
 
     def _make_engine(self) -> ArrayEngine:
         if self.backend == "opencl":
-            from .opencl.arrays import OpenClArrays
-            from .opencl.devices import choose_device
+            from .backends.opencl.arrays import OpenClArrays
+            from .backends.opencl.devices import choose_device
 
             return OpenClArrays(choose_device(self._device_number))
         from .gl.arrays import GlslArrays

@@ -6,8 +6,8 @@ import torch
 from hypothesis import HealthCheck, settings
 from support import need
 
-from rsr_runtime.gl.context import headless_context
-from rsr_runtime.opencl.devices import choose_device
+from rsr_runtime.backends.glsl.context import headless_context
+from rsr_runtime.backends.opencl.devices import choose_device
 
 torch.set_num_threads(1)
 settings.register_profile(

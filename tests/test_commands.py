@@ -9,7 +9,7 @@ from PIL import Image, ImageCms
 from support import RSR, levels_apart, noise, noise_bytes, random_model, refusal, rsr, run, sample_frame
 
 from rsr_runtime import Upscaler
-from rsr_runtime.images import read_picture, write_picture
+from rsr_runtime.data.images import read_picture, write_picture
 from rsr_runtime.model import shipped_models, write_model
 from rsr_runtime.plan import source
 from rsr_runtime.quality.metrics import bicubic, psnr, rms_contrast, ssim

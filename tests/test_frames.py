@@ -8,9 +8,9 @@ from rsr_runtime.demo.scene import FAR, NEAR, Scene
 from support import levels_apart, noise, noise_bytes, random_model, sample_frame
 
 from rsr_runtime import DepthConvention, InputError, Upscaler, render_settings
+from rsr_runtime.frames.raw import pack_mosaic
 from rsr_runtime.model import load_model
 from rsr_runtime.quality.metrics import psnr
-from rsr_runtime.quality.raw import pack_mosaic
 from rsr_runtime.training.reference import reference_picture
 
 WHITES = {"uint8": 255, "uint16": 65535, "float16": 1, "float32": 1, "float64": 1, ">u2": 65535}

@@ -16,7 +16,7 @@ SCRIPT = """
 import sys, dataclasses, numpy as np
 from support import noise, noise_bytes, random_model
 from rsr_runtime import Upscaler
-from rsr_runtime.opencl.devices import Device
+from rsr_runtime.backends.opencl.devices import Device
 from rsr_runtime.plan import Variant, source
 
 shape, kind, fault = sys.argv[1:]

@@ -9,13 +9,14 @@ import pyopencl as cl
 import pytest
 from support import RSR, noise_bytes, random_model, rsr, run
 
-from rsr_runtime import BuildError, ClosedError, DeviceError, InputError, OutOfMemoryError, Upscaler, base, tuner
-from rsr_runtime.base import Options
-from rsr_runtime.cache import cache_path
+from rsr_runtime import BuildError, ClosedError, DeviceError, InputError, OutOfMemoryError, Upscaler
+from rsr_runtime.backends.opencl import executor, programs
+from rsr_runtime.backends.opencl.devices import Device, choose_device
+from rsr_runtime.data.cache import cache_path
 from rsr_runtime.model import load_model
-from rsr_runtime.opencl import executor, programs
-from rsr_runtime.opencl.devices import Device, choose_device
 from rsr_runtime.plan import Variant, default_variant, source
+from rsr_runtime.runtime import base, tuner
+from rsr_runtime.runtime.base import Options
 
 FRAME = noise_bytes(48, 64, 3)
 

@@ -13,9 +13,9 @@ from safetensors.numpy import save_file
 from support import ROOT, levels_apart, noise, random_model
 
 from rsr_runtime import ModelError, Upscaler
-from rsr_runtime.depth import STANDARD_DEPTH
 from rsr_runtime.export.glsl import export_glsl
 from rsr_runtime.export.mpv import export_mpv
+from rsr_runtime.frames.depth import STANDARD_DEPTH
 from rsr_runtime.model import Node, load_model, read_model, write_model
 from rsr_runtime.plan import Request, Traits, Variant, make_plan
 from rsr_runtime.plan.source import opencl_source

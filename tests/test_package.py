@@ -13,7 +13,7 @@ from rsr_runtime.demo.scene import Scene
 from support import ROOT, run, sample_frame
 
 from rsr_runtime import cli
-from rsr_runtime.images import read_rgb
+from rsr_runtime.data.images import read_rgb
 
 PAGES = [
     ROOT / "README.md",

@@ -8,13 +8,13 @@ import torch
 from support import levels_apart, limited, noise, noise_bytes, random_model
 
 from rsr_runtime import Upscaler
-from rsr_runtime.depth import encode_depth
-from rsr_runtime.opencl.devices import Device, choose_device
+from rsr_runtime.backends.opencl.devices import Device, choose_device
+from rsr_runtime.frames.depth import encode_depth
 from rsr_runtime.plan import Traits, Variant, source
+from rsr_runtime.runtime.winners import candidates
 from rsr_runtime.training.architectures import build_network
 from rsr_runtime.training.batches import to_tensor
 from rsr_runtime.training.reference import reference_layers, reference_picture
-from rsr_runtime.tuned import candidates
 
 # A few hundred float32 products sum to about 1, and Winograd's transforms cost another digit.
 TOLERANCE = 1e-4

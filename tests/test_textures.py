@@ -12,9 +12,9 @@ import pytest
 from support import levels_apart, limited, noise, noise_bytes, random_model
 
 from rsr_runtime import ClosedError, DeviceError, InputError, Upscaler
+from rsr_runtime.backends.opencl.devices import Device
 from rsr_runtime.gl import TextureUpscaler, bridge, enums
 from rsr_runtime.gl.api import Gl
-from rsr_runtime.opencl.devices import Device
 
 FRAME, DEPTH = noise_bytes(23, 37, 4), noise(23, 37, 1)[..., 0]
 

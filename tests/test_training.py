@@ -13,8 +13,8 @@ from rsr_runtime.demo.scene import Look, Scene
 from support import ROOT, levels_apart, noise, refusal, rsr, run, sample_frame
 
 from rsr_runtime import InputError, Recorder, Upscaler, record
-from rsr_runtime.gl.context import headless_context
-from rsr_runtime.images import read_rgb, write_picture
+from rsr_runtime.backends.glsl.context import headless_context
+from rsr_runtime.data.images import read_rgb, write_picture
 from rsr_runtime.model import load_model
 from rsr_runtime.quality.alignment import misalignment
 from rsr_runtime.training import trainer

@@ -11,7 +11,7 @@ import pytest
 from support import ROOT, RSR, levels_apart, need, run, sample_frame
 
 from rsr_runtime import Upscaler
-from rsr_runtime.images import read_rgb, write_picture
+from rsr_runtime.data.images import read_rgb, write_picture
 
 
 def wait_for(condition, what):

@@ -6,7 +6,7 @@ from contextlib import closing
 import moderngl
 import numpy as np
 
-from rsr_runtime.capture import Recorder, average_down
+from rsr_runtime.data.recorder import Recorder, average_down
 
 from .look import Look
 from .renderer import Scene

@@ -6,11 +6,11 @@ from itertools import count
 from pathlib import Path
 
 from rsr_runtime import DeviceError, InputError
-from rsr_runtime.base import BACKENDS
 from rsr_runtime.cli import options
-from rsr_runtime.images import image_format, write_picture
-from rsr_runtime.limits import check_input_size
+from rsr_runtime.data.images import image_format, write_picture
+from rsr_runtime.frames.limits import check_input_size
 from rsr_runtime.model import DEFAULT_MODEL, Model, load_model, shipped_models
+from rsr_runtime.runtime.base import BACKENDS
 
 from .settings import FILTERS, VIEWS, Settings
 

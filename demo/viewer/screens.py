@@ -13,7 +13,7 @@ import moderngl
 import numpy as np
 
 from rsr_runtime import DeviceError
-from rsr_runtime.gl.context import headless_context
+from rsr_runtime.backends.glsl.context import headless_context
 
 from .overlay import set_style
 from .sources import STEP_SECONDS

@@ -8,8 +8,8 @@ import moderngl
 import numpy as np
 
 from rsr_runtime import InputError, render_settings
-from rsr_runtime.depth import unit_depth
-from rsr_runtime.images import find_depth, list_images, read_depth, read_rgb
+from rsr_runtime.data.images import find_depth, list_images, read_depth, read_rgb
+from rsr_runtime.frames.depth import unit_depth
 
 from ..scene import Scene
 from .settings import Settings

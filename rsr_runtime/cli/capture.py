@@ -6,8 +6,8 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from ..capture import Recorder
-from ..limits import check_input_size
+from ..data.recorder import Recorder
+from ..frames.limits import check_input_size
 from . import options
 
 
@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..gl.context import headless_context
+    from ..backends.glsl.context import headless_context
 
     check_input_size(4 * args.size[0], 4 * args.size[1], "the supersampled truth")
     seeds = tqdm(range(args.seed, args.seed + args.looks), unit="look", disable=None)

@@ -2,7 +2,7 @@
 
 import argparse
 
-from ..opencl.devices import choose_device, list_devices
+from ..backends.opencl.devices import choose_device, list_devices
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

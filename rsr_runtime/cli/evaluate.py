@@ -7,13 +7,13 @@ from typing import Any
 
 from tqdm import tqdm
 
-from ..base import Options
+from ..data.images import to_bytes, write_picture
 from ..errors import InputError
-from ..images import to_bytes, write_picture
 from ..quality.baseline import BASELINE_NAMES, baseline
 from ..quality.crops import crop_row
 from ..quality.evaluation import mean_scores, score
 from ..quality.pairs import Pair, PairSpec, find_scenes
+from ..runtime.base import Options
 from ..upscaler import Upscaler
 from . import options, report
 

@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
+from ..data.files import write_file
 from ..errors import InputError
-from ..files import write_file
 from ..model import Model, load_model
 from ..plan import PixelFormat, Request
 from ..plan.request import ALPHA_MODES

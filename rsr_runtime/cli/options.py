@@ -4,11 +4,11 @@ import argparse
 import re
 from pathlib import Path
 
-from ..base import BACKENDS, PRECISIONS, Options
-from ..depth import DEPTH_KINDS, DepthConvention
+from ..data.files import same_file
 from ..errors import InputError
-from ..files import same_file
+from ..frames.depth import DEPTH_KINDS, DepthConvention
 from ..model import DEFAULT_MODEL
+from ..runtime.base import BACKENDS, PRECISIONS, Options
 
 
 def size(text: str) -> tuple[int, int]:

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..files import write_file
-from ..limits import check_input_size
-from ..probe import probe_frame
-from ..timings import Timings
+from ..data.files import write_file
+from ..frames.limits import check_input_size
+from ..runtime.probe import probe_frame
+from ..runtime.timings import Timings
 from ..upscaler import Upscaler
 from . import options
 

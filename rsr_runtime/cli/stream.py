@@ -12,10 +12,10 @@ from queue import SimpleQueue
 
 import numpy as np
 
-from ..base import Size
+from ..data.files import replacing
 from ..errors import InputError
-from ..files import replacing
-from ..limits import check_input_size
+from ..frames.limits import check_input_size
+from ..runtime.base import Size
 from ..upscaler import FRAMES_IN_FLIGHT, Upscaler
 
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..data.images import write_picture
 from ..errors import InputError
-from ..images import write_picture
 from ..model import DEFAULT_MODEL, load_model
 from ..quality.baseline import BASELINE_NAMES, baseline
 from ..quality.crops import crop_sheet

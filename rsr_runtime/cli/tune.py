@@ -2,10 +2,10 @@
 
 import argparse
 
-from ..base import Options
-from ..limits import check_input_size
+from ..frames.limits import check_input_size
 from ..model import DEFAULT_MODEL, load_model, shipped_models
-from ..tuner import Tuner
+from ..runtime.base import Options
+from ..runtime.tuner import Tuner
 from . import options
 
 

@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from ..base import Options
+from ..data.images import FORMATS, find_depth, image_format, list_images, read_depth, read_picture, write_picture
 from ..errors import InputError
-from ..images import FORMATS, find_depth, image_format, list_images, read_depth, read_picture, write_picture
 from ..plan.request import ALPHA_MODES
+from ..runtime.base import Options
 from ..upscaler import FRAMES_IN_FLIGHT, Upscaler
 from . import options, report
 from .stream import stream_frames

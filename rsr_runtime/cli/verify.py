@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..base import PLANS, Options
 from ..errors import DeviceError
-from ..limits import check_input_size
+from ..frames.limits import check_input_size
 from ..model import DEFAULT_MODEL, Model, load_model
-from ..probe import CHECK_SIZE, FLOAT_TOLERANCE, probe_frame
+from ..runtime.base import PLANS, Options
+from ..runtime.probe import CHECK_SIZE, FLOAT_TOLERANCE, probe_frame
 from ..upscaler import Upscaler
 from . import options
 

@@ -5,8 +5,8 @@ from importlib.resources import files
 from string import Template
 from typing import Any
 
-from ..depth import DepthConvention
 from ..errors import ModelError
+from ..frames.depth import DepthConvention
 from ..model import Model
 from ..plan import Plan, Request, Step, Traits, Variant, make_plan
 from ..plan.schedule import FRAME_FIELDS, GATE_BLOCKS

@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 from onnxruntime import quantization
 
-from ..depth import DepthConvention, unit_depth
+from ..frames.depth import DepthConvention, unit_depth
+from ..frames.raw import RAW_WHITE
 from ..model import Model
 from ..quality.pairs import PairSpec, find_scenes
-from ..quality.raw import RAW_WHITE
 from .onnx_graph import export_onnx
 
 MAX_SCENES = 24

@@ -6,7 +6,7 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from ..depth import STANDARD_DEPTH, DepthConvention
+from ..frames.depth import STANDARD_DEPTH, DepthConvention
 from ..model import Model
 from ..plan import Request
 from ..plan.stages import SOURCES, Stage, find_margins, lower

@@ -8,14 +8,14 @@ from typing import TypeVar
 
 import numpy as np
 
-from ..base import Job
-from ..depth import unit_depth
+from ..backends.glsl.context import headless_context
 from ..errors import DeviceError
-from ..timings import Timings
+from ..frames.depth import unit_depth
+from ..runtime.base import Job
+from ..runtime.timings import Timings
 from . import enums
 from .api import Gl
 from .compute import MIN_VERSION, Compute
-from .context import headless_context
 from .state import TARGET_UNIT, State
 from .textures import LAYOUTS, STORAGE, Storage, TextureInfo
 

@@ -8,14 +8,14 @@ from dataclasses import replace
 import numpy as np
 import pyopencl as cl
 
-from ..base import Job
+from ..backends.opencl.arrays import OpenClArrays
+from ..backends.opencl.devices import Device
+from ..backends.opencl.executor import Executor
+from ..backends.opencl.programs import device_error
 from ..errors import DeviceError, OutOfMemoryError
-from ..opencl.arrays import OpenClArrays
-from ..opencl.devices import Device
-from ..opencl.executor import Executor
-from ..opencl.programs import device_error
 from ..plan.schedule import make_schedule
-from ..timings import Timings
+from ..runtime.base import Job
+from ..runtime.timings import Timings
 from . import enums
 from .api import Gl
 from .objects import Objects

@@ -6,13 +6,13 @@ from itertools import pairwise
 
 import moderngl
 
-from ..base import Job
 from ..errors import BuildError
 from ..plan import Plan, Step, Traits
 from ..plan.schedule import make_schedule
 from ..plan.source import glsl_source
 from ..plan.variants import MAX_BUFFER
-from ..timings import Timings, step_times
+from ..runtime.base import Job
+from ..runtime.timings import Timings, step_times
 from . import enums
 from .api import Gl
 from .objects import Objects

@@ -9,8 +9,8 @@ from typing import Any, cast
 
 import pyopencl as cl
 
+from ..backends.opencl.devices import Device
 from ..errors import DeviceError
-from ..opencl.devices import Device
 
 CONTEXT_PLATFORM, GL_CONTEXT, EGL_DISPLAY, GLX_DISPLAY, WGL_HDC = 0x1084, 0x2008, 0x2009, 0x200A, 0x200B
 # (library, its function for the current context, the property that names the display, its function for that)

@@ -5,11 +5,11 @@ from typing import Any, Unpack
 
 import moderngl
 
-from ..base import Framing, Job, Options, Size, UpscalerBase, Viewport
+from ..backends.opencl.devices import choose_device, list_devices
 from ..errors import DeviceError, InputError
 from ..model import DEFAULT_MODEL, ModelSource
-from ..opencl.devices import choose_device, list_devices
-from ..timings import Timings
+from ..runtime.base import Framing, Job, Options, Size, UpscalerBase, Viewport
+from ..runtime.timings import Timings
 from . import enums
 from .api import Gl
 from .bridge import Bridge

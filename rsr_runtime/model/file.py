@@ -8,8 +8,8 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
+from ..data.files import write_file
 from ..errors import ModelError
-from ..files import write_file
 from .graph import Model, Node
 
 FORMAT_VERSION = 1

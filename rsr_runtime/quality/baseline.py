@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from ..frames.raw import develop_bilinear
 from .metrics import bicubic
 from .pairs import Pair
-from .raw import develop_bilinear
 
 BASELINE_NAMES = {"game": "bicubic", "sr": "bicubic", "lowlight": "input", "isp": "bilinear"}
 

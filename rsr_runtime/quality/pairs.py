@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from ..depth import STANDARD_DEPTH, DepthConvention
+from ..data.images import find_depth, list_images, read_depth, read_rgb
 from ..errors import InputError
-from ..images import find_depth, list_images, read_depth, read_rgb
+from ..frames.depth import STANDARD_DEPTH, DepthConvention
+from ..frames.raw import photograph
 from .metrics import bicubic
-from .raw import photograph
 
 INPUT_FOLDERS = ("lr", "lr_aa")
 PHOTO_ZOOMS = (1.0, 0.85, 0.7, 0.55)

@@ -5,8 +5,8 @@ import torch
 from torch import Tensor
 
 from ..errors import InputError
+from ..frames.raw import RAW_WHITE
 from ..quality.pairs import Pair
-from ..quality.raw import RAW_WHITE
 
 COLLAGE = 4
 

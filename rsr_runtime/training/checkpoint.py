@@ -6,8 +6,8 @@ from typing import Any
 
 import torch
 
+from ..data.files import replacing
 from ..errors import InputError
-from ..files import replacing
 
 FORMAT_VERSION = 1
 

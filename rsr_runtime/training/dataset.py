@@ -9,8 +9,8 @@ from typing import BinaryIO
 import numpy as np
 from tqdm import tqdm
 
-from ..depth import encode_depth
 from ..errors import InputError
+from ..frames.depth import encode_depth
 from ..quality.alignment import misalignment
 from ..quality.pairs import Pair, PairSpec, Scene, find_scenes
 

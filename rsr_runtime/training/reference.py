@@ -5,7 +5,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..depth import encode_depth
+from ..frames.depth import encode_depth
 from ..model import Model
 from .batches import to_tensor
 from .graph_network import GraphNetwork

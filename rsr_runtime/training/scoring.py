@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-from ..images import to_bytes
+from ..data.images import to_bytes
 from ..quality.metrics import psnr
 from ..quality.pairs import Pair
 from .batches import network_input, to_tensor

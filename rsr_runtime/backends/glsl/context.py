@@ -6,7 +6,7 @@ from typing import Any
 
 import moderngl
 
-from ..errors import DeviceError
+from ...errors import DeviceError
 
 
 def headless_context(version: int = 330) -> moderngl.Context:

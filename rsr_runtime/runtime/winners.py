@@ -4,9 +4,9 @@ from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
-from .cache import read_cached, write_cached
-from .model import Model
-from .plan import Traits, Variant, default_variant
+from ..data.cache import read_cached, write_cached
+from ..model import Model
+from ..plan import Traits, Variant, default_variant
 
 
 def candidates(traits: Traits, precisions: tuple[str, ...]) -> list[Variant]:

@@ -14,9 +14,9 @@ from pathlib import Path
 import numpy as np
 import pyopencl as cl
 
-from ..errors import DeviceError
-from ..plan import Traits
-from ..plan.variants import MAX_BUFFER
+from ...errors import DeviceError
+from ...plan import Traits
+from ...plan.variants import MAX_BUFFER
 from .programs import build_program
 
 KINDS = ("discrete GPU", "integrated GPU", "accelerator", "CPU")

@@ -6,13 +6,13 @@ from statistics import median
 
 import numpy as np
 
+from ..errors import DeviceError
+from ..model import Model
+from ..plan import Variant, default_variant
+from ..upscaler import Upscaler
 from .base import Options, Size
-from .errors import DeviceError
-from .model import Model
-from .plan import Variant, default_variant
 from .probe import CHECK_SIZE, FLOAT_TOLERANCE, probe_frame
-from .tuned import candidates, write_winner
-from .upscaler import Upscaler
+from .winners import candidates, write_winner
 
 TIMED_FRAMES = 9
 MIN_GAIN = 0.03  # less than this is noise, and the default stays

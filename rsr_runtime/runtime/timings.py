@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from .plan import Plan
+from ..plan import Plan
 
 
 @dataclass(frozen=True)

@@ -7,16 +7,16 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, Self, TypedDict
 
-from .depth import STANDARD_DEPTH, DepthConvention
-from .errors import ClosedError, InputError
-from .limits import check_input_size, check_output_size
-from .model import ModelSource, load_model
-from .plan import PixelFormat, Plan, Request, Traits, Variant, default_variant, make_plan
-from .plan.request import ALPHA_MODES
-from .plan.schedule import FrameValues
-from .plan.variants import KERNEL_PRECISIONS
+from ..errors import ClosedError, InputError
+from ..frames.depth import STANDARD_DEPTH, DepthConvention
+from ..frames.limits import check_input_size, check_output_size
+from ..model import ModelSource, load_model
+from ..plan import PixelFormat, Plan, Request, Traits, Variant, default_variant, make_plan
+from ..plan.request import ALPHA_MODES
+from ..plan.schedule import FrameValues
+from ..plan.variants import KERNEL_PRECISIONS
 from .timings import Timings
-from .tuned import candidates, read_winner
+from .winners import candidates, read_winner
 
 BACKENDS = ("opencl", "glsl")
 PLANS = ("fused", "layered")

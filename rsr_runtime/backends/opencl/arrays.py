@@ -5,10 +5,10 @@ import dataclasses
 import numpy as np
 import pyopencl as cl
 
-from ..base import Job
-from ..plan.request import ELEMENT_BYTES
-from ..plan.schedule import Band, FrameValues, make_schedule
-from ..timings import Timings
+from ...plan.request import ELEMENT_BYTES
+from ...plan.schedule import Band, FrameValues, make_schedule
+from ...runtime.base import Job
+from ...runtime.timings import Timings
 from .devices import Device
 from .executor import Executor
 from .programs import device_error

@@ -10,9 +10,9 @@ import numpy as np
 import png
 from PIL import ExifTags, Image, ImageOps
 
-from .errors import InputError
+from ..errors import InputError
+from ..frames.limits import check_input_size
 from .files import replacing
-from .limits import check_input_size
 
 FORMATS = {".png": "PNG", ".tga": "TGA", ".jpg": "JPEG", ".jpeg": "JPEG"}
 READ_FORMATS = ("PNG", "JPEG", "BMP", "WEBP", "TGA")  # whatever its name says; Pillow would clip deeper formats

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from .errors import InputError
+from ..errors import InputError
 
 PRESETS = {"ultra-quality": 1.3, "quality": 1.5, "balanced": 1.7, "performance": 2.0, "ultra-performance": 3.0}
 

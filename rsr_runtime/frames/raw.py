@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..images import to_bytes
+from ..data.images import to_bytes
 
 RAW_WHITE = 4095
 CAMERA_TO_SRGB = np.array([[1.66, -0.52, -0.14], [-0.22, 1.52, -0.30], [0.02, -0.56, 1.54]])

@@ -1,6 +1,6 @@
 """The largest frames that are accepted."""
 
-from .errors import InputError
+from ..errors import InputError
 
 MAX_INPUT_PIXELS = 7680 * 4320
 MAX_INPUT_SIDE = 16384

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .model import Model
+from ..model import Model
 
 CHECK_SIZE = (301, 171)
 FLOAT_TOLERANCE = 1e-4

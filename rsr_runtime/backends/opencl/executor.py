@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pyopencl as cl
 
-from ..plan import Plan
-from ..plan.schedule import FrameValues, Schedule
-from ..plan.source import opencl_source
-from ..timings import StepTime, step_times
+from ...plan import Plan
+from ...plan.schedule import FrameValues, Schedule
+from ...plan.source import opencl_source
+from ...runtime.timings import StepTime, step_times
 from .devices import Device
 from .programs import build_program
 

@@ -6,8 +6,8 @@ from typing import Any
 import pyopencl as cl
 from pyopencl.characterize import has_src_build_cache
 
-from ..cache import read_cached, write_cached
-from ..errors import BuildError, DeviceError, OutOfMemoryError
+from ...data.cache import read_cached, write_cached
+from ...errors import BuildError, DeviceError, OutOfMemoryError
 
 OPTIONS = b"-cl-std=CL1.2 -cl-mad-enable -cl-denorms-are-zero -w"
 OUT_OF_MEMORY = (

@@ -1,0 +1,1 @@
+"""Back ends compile, allocate, bind and dispatch what a plan declares, and decide nothing."""

@@ -1,0 +1,1 @@
+"""What a frame is: pixel formats, depth, limits, presets and jitter. Nothing here touches a device."""
