@@ -5,7 +5,14 @@ from typing import NamedTuple
 
 from ..errors import InputError
 
-PRESETS = {"ultra-quality": 1.3, "quality": 1.5, "balanced": 1.7, "performance": 2.0, "ultra-performance": 3.0}
+PRESETS = {
+    "native": 1.0,
+    "ultra-quality": 1.3,
+    "quality": 1.5,
+    "balanced": 1.7,
+    "performance": 2.0,
+    "ultra-performance": 3.0,
+}
 
 
 class RenderSettings(NamedTuple):
@@ -13,10 +20,16 @@ class RenderSettings(NamedTuple):
     mip_bias: float
 
 
-def render_settings(display_size: tuple[int, int], preset: str | float = "performance") -> RenderSettings:
-    """`preset` is a name from PRESETS, or the factor itself. The bias keeps textures as sharp as the display allows."""
+def render_settings(
+    display_size: tuple[int, int], preset: str | float = "performance", temporal: bool = False
+) -> RenderSettings:
+    """`preset` is a name from PRESETS, or the factor itself. The bias keeps textures as sharp as the display allows.
+
+    A `temporal` model averages many jittered samples, so its textures can be one level sharper still.
+    """
     factor = PRESETS.get(preset, 0) if isinstance(preset, str) else preset
     if not 1 <= factor < math.inf:
         raise InputError(f"{preset!r} is no preset; give a factor of 1 or more, or one of: {', '.join(PRESETS)}")
     width, height = (max(round(side / factor), 1) if side > 0 else 0 for side in display_size)
-    return RenderSettings((width, height), math.log2(width / display_size[0]) if width else -math.log2(factor))
+    mip_bias = math.log2(width / display_size[0]) if width else -math.log2(factor)
+    return RenderSettings((width, height), mip_bias - 1 if temporal else mip_bias)
