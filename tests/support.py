@@ -20,17 +20,21 @@ ROOT = Path(__file__).parent.parent
 RSR = [sys.executable, "-m", "rsr_runtime"]
 
 
+def missing(what):
+    """CI has every tool and all reference data, so there a missing one is a failure."""
+    (pytest.fail if os.environ.get("RSR_REQUIRE_TOOLS") else pytest.skip)(f"needs {what}")
+
+
 def shared(*parts):
     path = ROOT.parent.joinpath("shared", *parts)
     if not path.exists():
-        pytest.skip(f"needs ../shared/{'/'.join(parts)}")
+        missing(f"../shared/{'/'.join(parts)}")
     return path
 
 
 def need(*programs):
-    """CI installs every tool, so there a missing one is a failure."""
-    if missing := [name for name in programs if not shutil.which(name)]:
-        (pytest.fail if os.environ.get("RSR_REQUIRE_TOOLS") else pytest.skip)(f"needs {', '.join(missing)}")
+    if absent := [name for name in programs if not shutil.which(name)]:
+        missing(", ".join(absent))
 
 
 def rsr(*arguments):

@@ -1,9 +1,10 @@
 """Write a model in another engine's format."""
 
 import argparse
+import re
 from pathlib import Path
 
-from ..data.files import write_file
+from ..data.files import write_file, write_files
 from ..errors import InputError
 from ..model import Model, load_model
 from ..plan import PixelFormat, Request
@@ -39,13 +40,19 @@ def run(args: argparse.Namespace) -> None:
     if not 0 <= (args.sharpness or 0) <= 1:
         raise InputError(f"the sharpness is {args.sharpness}; give 0 (off) to 1")
     if args.to.startswith("glsl"):
-        for name, content in _shaders(model, args).items():
-            write_file(args.output / name, content)
+        write_files(args.output, _shaders(model, args), obsolete=_earlier_passes(args.output))
     elif used := next((name for name in SHADER_OPTIONS if getattr(args, name)), None):
         raise InputError(f"--{used.replace('_', '-')} is for GLSL, and {args.to} cannot express it; leave it out")
     else:
         write_file(args.output, _single_file(model, args))
     print(f"Wrote {args.output}.")
+
+
+def _earlier_passes(folder: Path) -> list[Path]:
+    """An earlier export may have had more passes than the one that replaces it."""
+    if not (folder / "manifest.json").is_file():
+        return []
+    return [path for path in folder.iterdir() if re.fullmatch(r"pass\d+\.(comp|weights)", path.name)]
 
 
 def _shaders(model: Model, args: argparse.Namespace) -> dict[str, str | bytes]:
