@@ -1,9 +1,19 @@
 """Where the camera is at each moment, and its matrices."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from .look import Look
 from .mesh import UP, on_circle, unit
+
+
+class Moment(NamedTuple):
+    """All that a frame depends on: the world's time, the eye, and the point that it looks at."""
+
+    time: float
+    eye: tuple[float, ...]
+    target: tuple[float, ...]
 
 
 def camera_pose(time: float, look: Look) -> tuple[np.ndarray, np.ndarray]:

@@ -1,143 +1,167 @@
 """Drawing the village."""
 
-from contextlib import ExitStack
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import moderngl
 import numpy as np
 
-from .camera import camera_pose, perspective, view_matrix
+from rsr_runtime import jittered_projection
+
+from .camera import Moment, perspective, view_matrix
 from .look import Look
 from .materials import texture_layers
 from .mesh import on_circle, unit
+from .props import FIRES, Prop, build_props
+from .resources import Pass, Resources, ShadowMap, Target, read_texture
+from .shots import Shot
 from .village import build_village
 
 NEAR, FAR = 0.2, 200.0
 ANTI_ALIASING = ("none", "fxaa", "msaa")
-SHADOW_SIZE = 2048
-SHADOW_REACH = 26.0
-KEPT_TARGETS = 3
+SHADOW_SIZE, SHADOW_REACH = 2048, 26.0
+PROP_SHADOW_SIZE, PROP_SHADOW_REACH = 1024, 9.0  # a map of their own, so that the village's is drawn only once
+PARTICLES_PER_FIRE = 50
+KEPT_TARGETS = 4
 
-T = TypeVar("T")
-
-
-def _own(stack: ExitStack, resource: T) -> T:
-    stack.callback(resource.release)  # type: ignore[attr-defined]
-    return resource
-
-
-class _Target:
-    """The textures that one size of frame is drawn into."""
-
-    def __init__(self, ctx: moderngl.Context, size: tuple[int, int], anti_aliasing: str) -> None:
-        self.owned = stack = ExitStack()
-        self.colour, self.depth = _own(stack, ctx.texture(size, 4)), _own(stack, ctx.depth_texture(size))
-        self.depth.compare_func = ""
-        self.colour.repeat_x = self.colour.repeat_y = False
-        self.final = self.first = _own(stack, ctx.framebuffer(self.colour, self.depth))
-        if anti_aliasing == "msaa":
-            colour, depth = ctx.renderbuffer(size, samples=4), ctx.depth_renderbuffer(size, samples=4)
-            self.first = _own(stack, ctx.framebuffer(_own(stack, colour), _own(stack, depth)))
-        elif anti_aliasing == "fxaa":
-            self.jagged = _own(stack, ctx.texture(size, 4))
-            self.jagged.repeat_x = self.jagged.repeat_y = False
-            self.first = _own(stack, ctx.framebuffer(self.jagged, self.depth))
+Size = tuple[int, int]
 
 
 class Scene:
-    def __init__(self, ctx: moderngl.Context, seed: int = 0, look: Look | None = None) -> None:
-        self.ctx, self.look = ctx, look or Look()
-        self._owned = ExitStack()
-        self._targets: dict[tuple[tuple[int, int], str], _Target] = {}
+    """A `lively` scene has wind, moving props with their shadows, scrolling boards and particles.
+
+    Textures that it returns are its own, and a later frame overwrites them.
+    """
+
+    def __init__(self, ctx: moderngl.Context, seed: int = 0, look: Look | None = None, lively: bool = False) -> None:
+        self.ctx, self.look, self.lively = ctx, look or Look(), lively
+        self._owned = owned = Resources()
+        self._targets: dict[tuple[Size, str], Target] = {}
         self._materials = self._upload_materials(seed)
-        vertices = _own(self._owned, ctx.buffer(build_village(seed, self.look)))
-        content = [(vertices, "3f 3f 3f 3f", "position", "normal", "texel", "tint")]
-        self._world, self._shadow_caster = (
-            self._pass("world.vert", name, content) for name in ("world.frag", "shadow.frag")
+        self._village = Prop(build_village(seed, self.look), lambda time: np.eye(4))
+        self._props = build_props(seed, self.look) if lively else []
+        self._ranges: dict[Prop, tuple[int, int]] = {}
+        mesh = self._upload_meshes()
+        self._world, self._caster = (
+            Pass(ctx, owned, "world.vert", name, mesh) for name in ("world.frag", "shadow.frag")
         )
-        self._sky, self._fxaa = (self._pass("screen.vert", name, []) for name in ("sky.frag", "fxaa.frag"))
+        self._sky, self._fxaa = (Pass(ctx, owned, "screen.vert", name) for name in ("sky.frag", "fxaa.frag"))
+        self._particles = Pass(ctx, owned, "particles.vert", "particles.frag")
+
         sun = unit(on_circle(0.2 + seed, 1, self.look.sun_height * 1.4))
-        to_sun = np.diag([1, 1, -0.5, SHADOW_REACH]) @ view_matrix(np.zeros(3), -sun) / SHADOW_REACH
-        self._shadow_map = self._cast_shadows(to_sun)
-        _set(self._world, to_sun=to_sun, sun=sun, fog=self.look.fog, exposure=self.look.exposure, shadow_map=1)
-        _set(self._world, anisotropy=self.look.anisotropy if self.look.mipmaps else 1.0)
-        _set(self._sky, exposure=self.look.exposure)
+        self._shadows = ShadowMap(ctx, owned, SHADOW_SIZE, sun, SHADOW_REACH)
+        self._prop_shadows = ShadowMap(ctx, owned, PROP_SHADOW_SIZE if lively else 1, sun, PROP_SHADOW_REACH)
+        self._prop_shadows_time: float | None = None
+        self._cast_shadows(self._shadows, [self._village], 0)
+        self._world.set(to_sun=self._shadows.to_sun, shadow_map=1, sun=sun)
+        self._world.set(props_to_sun=self._prop_shadows.to_sun, prop_shadow_map=2)
+        self._world.set(lively=lively, wind=float(lively), fog=self.look.fog)
+        self._world.set(anisotropy=self.look.anisotropy if self.look.mipmaps else 1.0)
 
     def render(
-        self, size: tuple[int, int], time: float, mip_bias: float = 0, anti_aliasing: str = "none"
+        self, size: Size, time: float | Moment, mip_bias: float = 0, anti_aliasing: str = "none"
     ) -> tuple[moderngl.Texture, moderngl.Texture]:
-        """Colour and depth. They belong to the scene, and a later frame overwrites them."""
-        ctx, target = self.ctx, self._target(size, anti_aliasing)
-        eye, focus = camera_pose(time, self.look)
-        to_screen = perspective(self.look.field_of_view, size[0] / size[1], NEAR, FAR) @ view_matrix(eye, focus)
-        _set(self._world, to_screen=to_screen, eye=eye, mip_bias=mip_bias)
-        _set(self._sky, from_screen=np.linalg.inv(to_screen), time=time)
-        target.first.use()
-        target.first.clear()
-        ctx.enable_only(moderngl.DEPTH_TEST)
-        ctx.depth_func = "<="
-        self._materials.use(0)
-        self._shadow_map.use(1)
-        self._world.render()
-        self._sky.render(vertices=3)
-        ctx.enable_only(moderngl.NOTHING)
+        """Colour and depth with no jitter, at a moment or at a time in the camera's walk."""
+        now = time if isinstance(time, Moment) else Shot(time).moment(0, self.look)
+        target = self._target(size, anti_aliasing)
+        self._draw(target, now, now, (0, 0), mip_bias)
         if anti_aliasing == "msaa":
-            ctx.copy_framebuffer(target.final, target.first)
+            self.ctx.copy_framebuffer(target.final, target.surfaces)
         elif anti_aliasing == "fxaa":
             target.final.use()
             target.jagged.use(0)
             self._fxaa.render(vertices=3)
         return target.colour, target.depth
 
-    def read(self, width: int, height: int, time: float, **options: Any) -> tuple[np.ndarray, np.ndarray]:
+    def render_jittered(
+        self, size: Size, now: Moment, before: Moment, jitter: tuple[float, float], mip_bias: float
+    ) -> tuple[moderngl.Texture, moderngl.Texture, moderngl.Texture]:
+        """Colour, depth and motion since `before`. Jitter and motion have y up, as `TextureUpscaler` takes them."""
+        target = self._target(size, "temporal")
+        self._draw(target, now, before, jitter, mip_bias)
+        return target.colour, target.depth, target.motion
+
+    def read(self, width: int, height: int, time: float | Moment, **options: Any) -> tuple[np.ndarray, np.ndarray]:
         """The frame as arrays with the top row first, which is what `rsr_runtime.record` takes."""
         colour, depth = self.render((width, height), time, **options)
-        return (
-            np.frombuffer(colour.read(), np.uint8).reshape(height, width, 4)[::-1, :, :3],
-            np.frombuffer(depth.read(), np.float32).reshape(height, width)[::-1],
-        )
+        return read_texture(colour)[..., :3], read_texture(depth)[..., 0]
+
+    def view_projection(self, size: Size, moment: Moment) -> np.ndarray:
+        projection = perspective(self.look.field_of_view, size[0] / size[1], NEAR, FAR)
+        return projection @ view_matrix(np.array(moment.eye), np.array(moment.target))
 
     def close(self) -> None:
         for target in self._targets.values():
-            target.owned.close()
+            target.close()
         self._owned.close()
 
-    def _target(self, size: tuple[int, int], anti_aliasing: str) -> _Target:
+    def _draw(self, target: Target, now: Moment, before: Moment, jitter: tuple[float, float], mip_bias: float) -> None:
+        ctx, size = self.ctx, target.colour.size
+        if self.lively and now.time != self._prop_shadows_time:
+            self._cast_shadows(self._prop_shadows, self._props, now.time)
+            self._prop_shadows_time = now.time
+        camera_now, camera_before = self.view_projection(size, now), self.view_projection(size, before)
+        to_screen = jittered_projection(camera_now, jitter, size, top_row_first=False)
+        for each in (self._world, self._sky, self._particles):
+            each.set(to_screen=to_screen, camera_now=camera_now, camera_before=camera_before, render_size=size)
+            each.set(eye=now.eye, time=now.time, exposure=self.look.exposure, mip_bias=mip_bias)
+        self._sky.set(from_screen=np.linalg.inv(to_screen))
+        target.surfaces.use()
+        target.surfaces.clear()
+        ctx.enable_only(moderngl.DEPTH_TEST)
+        ctx.depth_func = "<="
+        self._materials.use(0)
+        self._shadows.texture.use(1)
+        self._prop_shadows.texture.use(2)
+        self._draw_props(self._world, [*self._props, self._village], now.time, before.time)
+        self._sky.render(vertices=3)
+        if self.lively:
+            self._draw_particles(target.blended)
+        ctx.enable_only(moderngl.NOTHING)
+
+    def _draw_props(self, drawing: Pass, props: list[Prop], now: float, before: float) -> None:
+        drawing.set(times=(now, before))
+        for prop in props:
+            first, count = self._ranges[prop]
+            drawing.set(pose_now=prop.pose(now), pose_before=prop.pose(before), scroll=prop.scroll)
+            drawing.render(first=first, vertices=count)
+
+    def _draw_particles(self, framebuffer: moderngl.Framebuffer) -> None:
+        """As in most games, they write neither depth nor motion."""
+        framebuffer.depth_mask = False
+        framebuffer.use()
+        self.ctx.enable(moderngl.BLEND)
+        self.ctx.blend_func = moderngl.ONE, moderngl.ONE_MINUS_SRC_ALPHA
+        for fire in FIRES:
+            self._particles.set(fire=fire)
+            self._particles.render(moderngl.TRIANGLE_STRIP, 4, instances=PARTICLES_PER_FIRE)
+        framebuffer.depth_mask = True
+
+    def _target(self, size: Size, anti_aliasing: str) -> Target:
         key = size, anti_aliasing
-        self._targets[key] = self._targets.pop(key) if key in self._targets else _Target(self.ctx, *key)
+        self._targets[key] = self._targets.pop(key) if key in self._targets else Target(self.ctx, *key)
         if len(self._targets) > KEPT_TARGETS:
-            self._targets.pop(next(iter(self._targets))).owned.close()
+            self._targets.pop(next(iter(self._targets))).close()
         return self._targets[key]
 
     def _upload_materials(self, seed: int) -> moderngl.TextureArray:
         look, layers = self.look, texture_layers(seed, self.look)
-        array = _own(
-            self._owned, self.ctx.texture_array((look.texture_size, look.texture_size, len(layers)), 4, layers)
-        )
+        array = self._owned.own(self.ctx.texture_array((look.texture_size, look.texture_size, len(layers)), 4, layers))
         array.build_mipmaps()
         magnify = moderngl.NEAREST if look.pixel_art else moderngl.LINEAR
         array.filter = (moderngl.LINEAR_MIPMAP_LINEAR if look.mipmaps else magnify), magnify
         return array
 
-    def _pass(self, vertex: str, fragment: str, content: list[Any]) -> moderngl.VertexArray:
-        vertex, fragment = (Path(__file__).with_name(name).read_text() for name in (vertex, fragment))
-        program = _own(self._owned, self.ctx.program(vertex, fragment))
-        return _own(self._owned, self.ctx.vertex_array(program, content, skip_errors=True))
+    def _upload_meshes(self) -> moderngl.Buffer:
+        meshes, first = {prop: prop.mesh.vertices() for prop in (self._village, *self._props)}, 0
+        for prop, vertices in meshes.items():
+            self._ranges[prop] = first, len(vertices)
+            first += len(vertices)
+        return self._owned.own(self.ctx.buffer(np.concatenate(list(meshes.values()))))
 
-    def _cast_shadows(self, to_sun: np.ndarray) -> moderngl.Texture:
-        shadow_map = _own(self._owned, self.ctx.depth_texture((SHADOW_SIZE, SHADOW_SIZE)))
-        shadow_map.repeat_x = shadow_map.repeat_y = False
-        framebuffer = _own(self._owned, self.ctx.framebuffer(depth_attachment=shadow_map))
-        framebuffer.use()
-        framebuffer.clear()
+    def _cast_shadows(self, shadows: ShadowMap, props: list[Prop], time: float) -> None:
+        shadows.framebuffer.use()
+        shadows.framebuffer.clear()
         self.ctx.enable_only(moderngl.DEPTH_TEST)
         self._materials.use(0)
-        _set(self._shadow_caster, to_screen=to_sun)
-        self._shadow_caster.render()
-        return shadow_map
-
-
-def _set(drawing: moderngl.VertexArray, **uniforms: Any) -> None:
-    for name, value in uniforms.items():
-        drawing.program[name] = tuple(value.T.ravel()) if isinstance(value, np.ndarray) else value
+        self._caster.set(to_screen=shadows.to_sun)
+        self._draw_props(self._caster, props, time, time)

@@ -1,8 +1,9 @@
 #version 330
-uniform mat4 from_screen;
+#include "motion.glsl"
+uniform mat4 from_screen, camera_now, camera_before;
 uniform float time, exposure;
 in vec2 screen;
-out vec4 colour;
+layout(location = 0) out vec4 colour;
 
 void main() {
     vec4 far = from_screen * vec4(screen, 1, 1);
@@ -15,4 +16,5 @@ void main() {
     }
     vec3 sky = mix(vec3(0.64, 0.74, 0.86), vec3(0.1, 0.27, 0.68), sqrt(height));
     colour = vec4(sqrt(exposure * mix(sky, vec3(0.93), smoothstep(0.15, 0.7, cloud) * min(4.0 * height, 1.0))), 1);
+    write_motion(camera_now * far, camera_before * far);  // a sky with no vectors smears as the camera turns
 }

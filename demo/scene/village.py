@@ -9,13 +9,14 @@ from .materials import SIGN_TEXTS, Material, Rng
 from .mesh import UP, Mesh, on_circle, unit
 
 GARDEN_RADIUS = 4.5
+POST_ANGLES, POST_HEIGHT = np.arange(12) * np.pi / 6, 1.27
 HOUSES = 14
 IRON = (0.13, 0.14, 0.15)
 PASTELS = ((1, 0.9, 0.7), (0.78, 0.88, 1), (1, 0.8, 0.76), (1, 1, 1), (0.84, 0.95, 0.8))
 BRIGHTS = ((0.9, 0.2, 0.2), (1, 0.8, 0.2), (0.2, 0.5, 0.9), (0.2, 0.65, 0.4), (1, 1, 1))
 
 
-def build_village(seed: int, look: Look) -> np.ndarray:
+def build_village(seed: int, look: Look) -> Mesh:
     rng, mesh = np.random.default_rng([seed, 3]), Mesh(look.texture_scale)
     for angle in np.arange(HOUSES) * 2 * np.pi / HOUSES:
         _house(mesh, rng, on_circle(angle, rng.uniform(17, 18)), -on_circle(angle, 1))
@@ -31,7 +32,7 @@ def build_village(seed: int, look: Look) -> np.ndarray:
         _tree(mesh, rng, on_circle(angle, rng.uniform(24, 30)), rng.uniform(9, 13), 26)
     mesh.disc(np.zeros(3), 20, Material.COBBLES)  # the ground goes last, as most of it is hidden
     mesh.disc(-0.05 * UP, 90, Material.LAWN)
-    return mesh.vertices()
+    return mesh
 
 
 def _house(mesh: Mesh, rng: Rng, base: np.ndarray, front: np.ndarray) -> None:
@@ -43,7 +44,7 @@ def _house(mesh: Mesh, rng: Rng, base: np.ndarray, front: np.ndarray) -> None:
         foot = face + right * (column - 1) * width / 3.2 + UP * floor * 2.6
         if (floor, column) == (0, 1):
             mesh.box(foot, front, (1.1, 2.05, 0.1), Material.PLANKS, trim + 0.3)
-            _sign(mesh, rng, foot + 2.15 * UP + 0.1 * front, front, 2.6)
+            add_sign(mesh, rng, foot + 2.15 * UP + 0.1 * front, front, 2.6)
             continue
         mesh.card(foot + 0.85 * UP - 0.42 * right, 0.84 * right, 1.25 * UP, Material.WINDOW, rows=(0, 1))
         mesh.box(foot + 0.77 * UP, front, (1.1, 0.08, 0.24), Material.PAINT)
@@ -52,7 +53,7 @@ def _house(mesh: Mesh, rng: Rng, base: np.ndarray, front: np.ndarray) -> None:
     if rng.random() < 0.5:
         deck = face + 2.9 * UP + 0.4 * front
         mesh.box(deck, front, (4.4, 0.1, 0.8), Material.PLANKS)
-        _railing(mesh, deck + 0.37 * front + np.linspace(-2.15, 2.15, 33)[:, None] * right, 0.95, IRON)
+        add_railing(mesh, deck + 0.37 * front + np.linspace(-2.15, 2.15, 33)[:, None] * right, 0.95, IRON)
     mesh.box(base, front, (width, height, depth), wall, tint)
     ridge = base + (height + 2.0) * UP
     for side in (1, -1):
@@ -69,12 +70,12 @@ def _house(mesh: Mesh, rng: Rng, base: np.ndarray, front: np.ndarray) -> None:
 
 def _garden(mesh: Mesh, rng: Rng) -> None:
     fence = on_circle(np.linspace(0, 2 * np.pi, 193), GARDEN_RADIUS)
-    _railing(mesh, fence, 1.05, IRON if rng.random() < 0.7 else (1, 1, 1))
-    for post in fence[:-1:16]:
+    add_railing(mesh, fence, 1.05, IRON if rng.random() < 0.7 else (1, 1, 1))
+    for post in on_circle(POST_ANGLES, GARDEN_RADIUS):
         mesh.box(post, unit(post), (0.22, 1.2, 0.22), Material.BRICKS)
         mesh.box(post + 1.2 * UP, unit(post), (0.3, 0.07, 0.3), Material.PLASTER)
     for place in fence[8::32] * 1.03:
-        _sign(mesh, rng, place + 0.55 * UP, unit(place), 1.7)
+        add_sign(mesh, rng, place + 0.55 * UP, unit(place), 1.7)
     for angle in np.arange(3) * 2.1 + rng.random():
         _tree(mesh, rng, on_circle(angle, 2.3), rng.uniform(3.8, 5.2), 44)
     for _ in range(170):
@@ -83,7 +84,7 @@ def _garden(mesh: Mesh, rng: Rng) -> None:
     mesh.disc(0.04 * UP, GARDEN_RADIUS, Material.LAWN)
 
 
-def _railing(mesh: Mesh, feet: np.ndarray, height: float, tint: tuple[float, ...]) -> None:
+def add_railing(mesh: Mesh, feet: np.ndarray, height: float, tint: tuple[float, ...]) -> None:
     for foot in feet:
         mesh.rod(foot, foot + height * UP, 0.013, Material.PAINT, tint, sides=4)
     for start, end in pairwise(feet[::4]):
@@ -91,7 +92,7 @@ def _railing(mesh: Mesh, feet: np.ndarray, height: float, tint: tuple[float, ...
             mesh.rod(start + level * height * UP, end + level * height * UP, 0.018, Material.PAINT, tint, sides=4)
 
 
-def _sign(mesh: Mesh, rng: Rng, foot: np.ndarray, front: np.ndarray, width: float) -> None:
+def add_sign(mesh: Mesh, rng: Rng, foot: np.ndarray, front: np.ndarray, width: float) -> None:
     board, across = rng.integers(len(SIGN_TEXTS)), np.cross(UP, front) * width
     rows = (board / len(SIGN_TEXTS), (board + 1) / len(SIGN_TEXTS))
     mesh.card(foot - across / 2 + 0.035 * front, across, UP * width / 4, Material.SIGNS, rows=rows)

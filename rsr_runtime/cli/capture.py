@@ -1,27 +1,88 @@
-"""Render training frames from the demo scene."""
+"""Render frame sets or clips from the demo scene."""
 
 import argparse
-from importlib import import_module
+from contextlib import closing
 from pathlib import Path
 
 from tqdm import tqdm
 
 from ..data.recorder import Recorder
+from ..errors import InputError
 from ..frames.limits import check_input_size
 from . import options
 
+FRAME_DEFAULTS = {"looks": 100, "size": (320, 240)}
+CLIP_DEFAULTS = {"display": (480, 270), "frames": 32, "supersampling": 3, "baselines": False, "scored": None}
+TAKE_OPTIONS = ("camera", "frozen", "pan_speed", "cut_every", "ratio", "mip_bias")
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", type=Path, help="the frame set to write or add to")
-    parser.add_argument("--looks", type=options.count, default=100, help="scene variations, of 3 frames each")
-    parser.add_argument("--seed", type=options.count, default=1, help="the first variation")
-    parser.add_argument("--size", type=options.size, default=(320, 240), metavar="WxH", help="of the input frames")
+    parser.add_argument("folder", type=Path, help="the frame set, or the folder of clips, to write or add to")
+    parser.add_argument("--seed", type=options.whole, default=1, help="the first variation; 0 is the viewer's village")
+
+    frames = parser.add_argument_group("a frame set", argument_default=argparse.SUPPRESS).add_argument
+    frames("--looks", type=options.count, help="scene variations, of 3 frames each (default: 100)")
+    frames("--size", type=options.size, metavar="WxH", help="of the input frames (default: 320x240)")
+
+    about = "Each clip is another variation. Its camera, world, ratio and mip bias are drawn at random unless given."
+    clips = parser.add_argument_group("clips", about, argument_default=argparse.SUPPRESS).add_argument
+    clips("--clips", type=options.count, metavar="N", help="write this many clips, in place of a frame set")
+    clips("--display", type=options.size, metavar="WxH", help="the size of the truth (default: 480x270)")
+    clips("--frames", type=options.count, metavar="N", help="in each clip (default: 32)")
+    clips("--scored", type=options.whole, metavar="N", help="only the last N frames get a truth (default: all)")
+    clips("--baselines", action="store_true", help="also draw those with no jitter, at both sizes, for 'rsr evaluate'")
+    clips("--supersampling", type=options.count, metavar="N", help="the truth averages NxN samples (default: 3)")
+    clips("--camera", choices=("walk", "pan", "rest"))
+    clips("--pan-speed", type=options.finite, metavar="PIXELS", help="of the display, each frame")
+    clips("--frozen", action=argparse.BooleanOptionalAction, help="nothing moves but the camera")
+    clips("--cut-every", type=options.count, metavar="N", help="frames between camera cuts (default: no cuts)")
+    clips("--ratio", type=options.ratio, metavar="R", help="display size over render size, or a preset's name")
+    clips("--mip-bias", type=options.finite, metavar="B")
 
 
 def run(args: argparse.Namespace) -> None:
+    wants_clips = "clips" in args
+    for name in FRAME_DEFAULTS if wants_clips else (*CLIP_DEFAULTS, *TAKE_OPTIONS):
+        if name in args:
+            remedy = "is for frame sets, and clips take --display" if wants_clips else "is for clips; add --clips N"
+            raise InputError(f"--{name.replace('_', '-')} {remedy}")
+    if wants_clips:
+        _capture_clips(argparse.Namespace(**CLIP_DEFAULTS | vars(args)))
+    else:
+        _capture_frames(argparse.Namespace(**FRAME_DEFAULTS | vars(args)))
+
+
+def _capture_frames(args: argparse.Namespace) -> None:
     from ..backends.glsl.context import headless_context
+    from ..demo.scene.frames import record_variations
 
     check_input_size(4 * args.size[0], 4 * args.size[1], "the supersampled truth")
     seeds = tqdm(range(args.seed, args.seed + args.looks), unit="look", disable=None)
-    frames = import_module("rsr_runtime.demo.scene.frames")
-    frames.record_variations(headless_context(), Recorder(args.folder), seeds, args.size)
+    record_variations(headless_context(), Recorder(args.folder), seeds, args.size)
+
+
+def _capture_clips(args: argparse.Namespace) -> None:
+    from ..backends.glsl.context import headless_context
+    from ..demo.scene import Look, Scene
+    from ..demo.scene.clips import choose_take, record_clip
+
+    width, height = args.display
+    check_input_size(width * args.supersampling, height * args.supersampling, "the supersampled truth")
+    choices = {name: getattr(args, name) for name in TAKE_OPTIONS if name in args}
+    scored = args.frames if args.scored is None else args.scored
+    ctx = headless_context()
+    for seed in tqdm(range(args.seed, args.seed + args.clips), unit="clip", disable=None):
+        look = Look.random(seed) if seed else Look()
+        take = choose_take(seed, look, args.display, **choices)
+        with closing(Scene(ctx, seed, look, lively=True)) as scene:
+            folder = _free_folder(args.folder, f"village-{seed:04d}")
+            record_clip(folder, scene, take, args.frames, scored, args.supersampling, args.baselines)
+        tqdm.write(f"Wrote {folder}.")
+
+
+def _free_folder(parent: Path, name: str) -> Path:
+    folder, number = parent / name, 1
+    while folder.exists():
+        number += 1
+        folder = parent / f"{name}-{number}"
+    return folder
