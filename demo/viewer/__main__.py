@@ -1,5 +1,7 @@
-import sys
+from rsr_runtime.console import Parser, run_reporting
 
-from rsr_runtime.cli import main
+from .command import add_arguments, run
 
-raise SystemExit(main(["view", *sys.argv[1:]]))
+parser = Parser(prog="python -m demo.viewer", description="Compare upscalers on a live scene or on your own frames.")
+add_arguments(parser)
+raise SystemExit(run_reporting(lambda: run(parser.parse_args())))

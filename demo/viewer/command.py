@@ -5,8 +5,7 @@ from contextlib import closing
 from itertools import count
 from pathlib import Path
 
-from rsr_runtime import DeviceError, InputError
-from rsr_runtime.cli import options
+from rsr_runtime import DeviceError, InputError, console
 from rsr_runtime.data.images import image_format, write_picture
 from rsr_runtime.frames.limits import check_input_size
 from rsr_runtime.model import DEFAULT_MODEL, Model, load_model, shipped_models
@@ -32,10 +31,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--magnifier", type=float, nargs=2, metavar=("X", "Y"), help="open it here, in shares of the window"
     )
-    parser.add_argument("--size", type=options.size, default=(1280, 720), metavar="WxH", help="of the window")
-    parser.add_argument("--seed", type=options.count, default=0, help="another village")
+    parser.add_argument("--size", type=console.size, default=(1280, 720), metavar="WxH", help="of the window")
+    parser.add_argument("--seed", type=console.count, default=0, help="another village")
     parser.add_argument("--headless", action="store_true", help="run with no display")
-    parser.add_argument("--frames", type=options.count, metavar="N", help="stop after this many")
+    parser.add_argument("--frames", type=console.count, metavar="N", help="stop after this many")
     parser.add_argument("--screenshot", type=Path, metavar="FILE", help="save the last frame")
 
 
@@ -51,7 +50,7 @@ def run(args: argparse.Namespace) -> None:
     if args.screenshot:
         image_format(args.screenshot)
         if args.folder and args.screenshot.exists() and args.screenshot.resolve().is_relative_to(args.folder.resolve()):
-            options.protect_inputs(args.screenshot, args.screenshot)
+            raise InputError(f"{args.screenshot} is an input, and is never overwritten; choose another output")
     models = _models(args)
     frames = args.frames or (SCREENSHOT_FRAMES if args.headless or args.screenshot else None)
     screen = (Offscreen if args.headless else Window)(args.size)

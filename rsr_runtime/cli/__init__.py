@@ -1,21 +1,18 @@
 """The `rsr` command. Each subcommand is a module with `add_arguments` and `run`."""
 
-import argparse
 import importlib
-import io
-import logging
 import sys
 from collections.abc import Sequence
-from typing import NoReturn
 
-from ..errors import RsrError
+from ..console import Parser, run_reporting
+from ..console import report as report
 
 COMMANDS = {
     "upscale": "upscale a picture, a folder or a stream of frames",
     "view": "compare upscalers on a live scene or on your own frames",
     "evaluate": "score a model beside bicubic",
     "train": "train a model, or fine-tune one on your own frames",
-    "capture": "render training frames from the demo scene",
+    "capture": "render frame sets or clips from the demo scene",
     "profile": "time each step on your device",
     "verify": "check your device's results against PyTorch",
     "tune": "find the fastest kernels for your device",
@@ -25,39 +22,16 @@ COMMANDS = {
     "models": "list the shipped models",
 }
 MODULES = {"import": "import_checkpoint"}
-EXTRAS = {"torch": "train", "onnx": "onnx", "onnxruntime": "onnx"} | dict.fromkeys(
-    ("moderngl", "glfw", "imgui_bundle", "OpenGL"), "gl"
-)
-
-
-class Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        self.exit(2, f"{self.prog}: {message} (see '{self.prog} --help')\n")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
-    logging.basicConfig(format="rsr: %(message)s")
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a file's name may not fit the console's encoding
-        sys.stdout.reconfigure(errors="backslashreplace")
-    try:
+
+    def parse_and_run() -> int | None:
         args = _parser(arguments[:1]).parse_args(arguments)
-        return int(args.run(args) or 0)
-    except (RsrError, OSError) as error:
-        report(error)
-    except MemoryError:
-        report("out of memory; close other programs, or use smaller frames")
-    except ModuleNotFoundError as error:
-        if error.name not in EXTRAS:
-            raise
-        report(f"this needs {error.name}; install rsr-runtime with its '{EXTRAS[error.name]}' extra")
-    except KeyboardInterrupt:
-        return 130
-    return 1
+        return args.run(args)
 
-
-def report(problem: object) -> None:
-    print("rsr:", " ".join(str(problem).splitlines()), file=sys.stderr)
+    return run_reporting(parse_and_run)
 
 
 def _parser(chosen: list[str]) -> Parser:

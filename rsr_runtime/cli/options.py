@@ -1,27 +1,18 @@
 """Options that several commands share."""
 
 import argparse
-import re
 from pathlib import Path
 
+from ..console import count as count
+from ..console import finite as finite
+from ..console import ratio as ratio
+from ..console import size as size
+from ..console import whole as whole
 from ..data.files import same_file
 from ..errors import InputError
 from ..frames.depth import DEPTH_KINDS, DepthConvention
 from ..model import DEFAULT_MODEL
 from ..runtime.base import BACKENDS, PRECISIONS, Options
-
-
-def size(text: str) -> tuple[int, int]:
-    match = re.fullmatch(r"([1-9][0-9]{0,8})[xX]([1-9][0-9]{0,8})", text.strip())
-    if not match:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a size; write it as 960x540")
-    return int(match[1]), int(match[2])
-
-
-def count(text: str) -> int:
-    if int(text) < 1:
-        raise argparse.ArgumentTypeError(f"{text} is too few; give 1 or more")
-    return int(text)
 
 
 def add_device_options(parser: argparse.ArgumentParser) -> None:

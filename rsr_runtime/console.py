@@ -1,0 +1,78 @@
+"""What the `rsr` command and the demo's own command lines share: argument types, and one line for each failure."""
+
+import argparse
+import io
+import logging
+import math
+import re
+import sys
+from collections.abc import Callable
+from typing import NoReturn
+
+from .errors import RsrError
+from .frames.presets import PRESETS
+
+EXTRAS = {"torch": "train", "onnx": "onnx", "onnxruntime": "onnx"} | dict.fromkeys(
+    ("moderngl", "glfw", "imgui_bundle", "OpenGL"), "gl"
+)
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message} (see '{self.prog} --help')\n")
+
+
+def run_reporting(command: Callable[[], int | None]) -> int:
+    """Returns the exit status."""
+    logging.basicConfig(format="rsr: %(message)s")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a file's name may not fit the console's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        return int(command() or 0)
+    except (RsrError, OSError) as error:
+        report(error)
+    except MemoryError:
+        report("out of memory; close other programs, or use smaller frames")
+    except ModuleNotFoundError as error:
+        if error.name not in EXTRAS:
+            raise
+        report(f"this needs {error.name}; install rsr-runtime with its '{EXTRAS[error.name]}' extra")
+    except KeyboardInterrupt:
+        return 130
+    return 1
+
+
+def report(problem: object) -> None:
+    print("rsr:", " ".join(str(problem).splitlines()), file=sys.stderr)
+
+
+def size(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"([1-9][0-9]{0,8})[xX]([1-9][0-9]{0,8})", text.strip())
+    if not match:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a size; write it as 960x540")
+    return int(match[1]), int(match[2])
+
+
+def count(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text} is too few; give 1 or more")
+    return int(text)
+
+
+def whole(text: str) -> int:
+    if int(text) < 0:
+        raise argparse.ArgumentTypeError(f"{text} is negative; give 0 or more")
+    return int(text)
+
+
+def finite(text: str) -> float:
+    if not math.isfinite(float(text)):
+        raise argparse.ArgumentTypeError(f"{text} is not a finite number")
+    return float(text)
+
+
+def ratio(text: str) -> float:
+    value = PRESETS.get(text) or float(text)
+    if not 1 <= value <= 3:
+        raise argparse.ArgumentTypeError(f"{text} is out of range; give 1 to 3, or one of {', '.join(PRESETS)}")
+    return value
