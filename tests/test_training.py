@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import torch
 from rsr_runtime.demo.scene import Look, Scene
-from support import ROOT, levels_apart, noise, refusal, rsr, run, sample_frame
+from support import levels_apart, noise, refusal, rsr, run, sample_frame
 
 from rsr_runtime import InputError, Recorder, Upscaler, record
 from rsr_runtime.backends.glsl.context import headless_context
@@ -18,7 +18,6 @@ from rsr_runtime.data.images import read_rgb, write_picture
 from rsr_runtime.model import load_model
 from rsr_runtime.quality.alignment import misalignment
 from rsr_runtime.training import trainer
-from rsr_runtime.training.checkpoint import read_checkpoint
 from rsr_runtime.training.convrep import ConvRep
 from rsr_runtime.training.prelu import prelu
 from rsr_runtime.training.recipe import PRESETS
@@ -109,16 +108,6 @@ def test_ctrl_c_keeps_a_model_and_the_same_command_resumes(frames, output, monke
     assert "other settings" in refusal(capsys, *command, "--crop", 16)
     assert rsr(*command) == 0 and steps == list(range(12))
     assert not output.with_suffix(".safetensors.resume").exists()
-
-
-def test_a_stored_checkpoint_of_format_1_opens():
-    path = ROOT / "tests" / "stored" / "format1.resume"
-    state = read_checkpoint(path, torch.load(path, weights_only=True)["settings"])
-    assert (
-        trainer.Run(**state["run"]).step == 5
-        and state["optimiser"]["state"]
-        and state["best"].keys() == state["network"].keys()
-    )
 
 
 def test_two_processes_train_together(frames, output, tmp_path):

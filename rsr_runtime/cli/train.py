@@ -3,22 +3,24 @@
 import argparse
 import dataclasses
 import tempfile
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..data.images import write_picture
 from ..errors import InputError
-from ..model import DEFAULT_MODEL, load_model
+from ..model import DEFAULT_MODEL, Model, load_model
 from ..quality.baseline import BASELINE_NAMES, baseline
 from ..quality.crops import crop_sheet
 from ..quality.metrics import psnr
-from ..quality.pairs import Pair, PairSpec
+from ..quality.pairs import Pair, PairSpec, find_scenes
 from ..training.recipe import FORMS, LOSS_NAMES, PRESETS, Recipe
 from . import options
 
 if TYPE_CHECKING:
+    from ..training.checkpoint import Settings
     from ..training.network import Network
     from ..training.trainer import Run
 
@@ -31,6 +33,7 @@ INTERRUPTED = 130
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folders", metavar="FOLDER", nargs="+", type=Path, help="frame sets, or folders of photos")
     parser.add_argument("-o", "--output", metavar="FILE", type=Path, required=True, help="the .safetensors to write")
+    parser.add_argument("--force", action="store_true", help="replace an earlier model, or unfinished run, there")
     start = parser.add_mutually_exclusive_group()
     start.add_argument("--from", dest="start", metavar="M", help=f"the model to fine-tune (default: {DEFAULT_MODEL})")
     start.add_argument("--network", "--task", choices=NETWORKS, help="train this network from the start instead")
@@ -54,11 +57,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     recipe.add_argument("--bfloat16", action="store_true", default=None, help="faster where the processor has it")
     recipe.add_argument("--seed", type=int)
     options.add_depth_options(parser)
+    parser.set_defaults(default_of=parser.get_default)
 
 
 def run(args: argparse.Namespace) -> int:
-    import torch
-
+    from ..training.checkpoint import Settings, starting_point
+    from ..training.checkpoint_format1 import recognise
     from ..training.cluster import join_cluster
     from ..training.dataset import load_dataset
     from ..training.trainer import Trainer
@@ -67,20 +71,38 @@ def run(args: argparse.Namespace) -> int:
     if output.suffix != ".safetensors" or output.is_dir():
         raise InputError(f"{output} cannot be a model file; end its name in .safetensors")
     options.protect_inputs(output, args.start, args.teacher)
+    start = None if args.network else load_model(args.start or DEFAULT_MODEL)
     recipe = _recipe(args)
-    torch.manual_seed(recipe.seed)
-    network = _network(args)
-    before = network.to_model()
+    model = _network(args, start).to_model()
     teacher = load_model(args.teacher) if args.teacher else None
-    spec = PairSpec(before.task, before.scale, before.needs_depth, args.input, options.depth_convention(args), True)
+    spec = PairSpec(model.task, model.scale, model.needs_depth, args.input, options.depth_convention(args), True)
+    frames = [[scene.name for scene in find_scenes(folder, spec)] for folder in args.folders]
+    wanted, build = Settings(_named_options(args), frames, recipe, start), partial(_first_network, args)
+    from_format1 = partial(recognise, wanted=wanted, folders=args.folders, spec=spec, build=build)
     output.parent.mkdir(parents=True, exist_ok=True)
     # The decoded frames go beside the output, since the system's scratch folder may be held in memory.
     with join_cluster() as cluster, tempfile.TemporaryFile(dir=output.parent) as cache:
+        checkpoint = cluster.from_leader(
+            starting_point(output, wanted, from_format1, args.force) if cluster.leads else None
+        )
+        assert checkpoint is not None
+        network = build(checkpoint.settings)
         dataset = load_dataset(args.folders, spec, cache, quiet=not cluster.leads)
-        result = Trainer(network, dataset, recipe, output, cluster, teacher).train()
+        result = Trainer(network, dataset, checkpoint, output, cluster, teacher).train()
         if cluster.leads:
-            _report(args, result, before.task, network, dataset.held_back)
+            _report(args, result, model.task, checkpoint.settings.start, network, dataset.held_back)
     return 0 if result.finished else INTERRUPTED
+
+
+def _named_options(args: argparse.Namespace) -> dict[str, Any]:
+    """What a command must repeat to resume a run. Its files may have moved since."""
+    given = vars(args).keys() - {"folders", "output", "force"}
+    named = {name: getattr(args, name) for name in given if getattr(args, name) != args.default_of(name)}
+    if not args.network:
+        named["start"] = Path(args.start or DEFAULT_MODEL).name
+    if args.teacher:
+        named["teacher"] = Path(args.teacher).name
+    return named
 
 
 def _recipe(args: argparse.Namespace) -> Recipe:
@@ -93,19 +115,27 @@ def _recipe(args: argparse.Namespace) -> Recipe:
     return dataclasses.replace(base, **{name: value for name, value in given.items() if value is not None})
 
 
-def _network(args: argparse.Namespace) -> "Network":
+def _first_network(args: argparse.Namespace, settings: "Settings") -> "Network":
+    import torch
+
+    torch.manual_seed(settings.recipe.seed)
+    return _network(args, settings.start)
+
+
+def _network(args: argparse.Namespace, start: Model | None) -> "Network":
     from ..training.architectures import build_network
     from ..training.graph_network import GraphNetwork, with_depth_input
 
-    if args.network:
+    if start is None:
         return build_network(args.network, args.widths, args.depth, args.colour_space, args.form)
     if args.widths or args.colour_space != "rgb" or args.form != "plain":
         raise InputError("a trained model keeps its shape; give --network to train a new one")
-    model = load_model(args.start or DEFAULT_MODEL)
-    return GraphNetwork(with_depth_input(model) if args.depth else model)
+    return GraphNetwork(with_depth_input(start) if args.depth else start)
 
 
-def _report(args: argparse.Namespace, result: "Run", task: str, network: "Network", held_back: list[Pair]) -> None:
+def _report(
+    args: argparse.Namespace, result: "Run", task: str, start: Model | None, network: "Network", held_back: list[Pair]
+) -> None:
     from ..training.scoring import restore
 
     plain = float(np.mean([psnr(baseline(task, pair), pair.target) for pair in held_back]))
@@ -116,8 +146,8 @@ def _report(args: argparse.Namespace, result: "Run", task: str, network: "Networ
     print(f"  {'after':9}{result.best_score:6.2f} dB, {result.best_score - plain:+.3f} over {BASELINE_NAMES[task]}")
     if result.best_score == result.start_score:
         print("Training gained nothing, so the model is as it started. Try more frames or more minutes.")
-    start = {} if args.network else {"before": _network(args)}
-    networks = {name: each.eval() for name, each in (start | {"after": network}).items()}
+    before = {"before": _network(args, start)} if start else {}
+    networks = {name: each.eval() for name, each in (before | {"after": network}).items()}
     rows = [
         {BASELINE_NAMES[task]: baseline(task, pair)}
         | {name: restore(each, pair) for name, each in networks.items()}

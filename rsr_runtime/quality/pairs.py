@@ -38,8 +38,15 @@ class PairSpec:
     variations: bool = False  # several pairs from each photo, for training
 
 
-Scene = Callable[[], Iterator[Pair]]
-"""Reads the pairs that show one frame or photo. They are held back from training together or not at all."""
+@dataclass(frozen=True)
+class Scene:
+    """Called, it reads the pairs that show one frame or photo. They are held back from training together."""
+
+    name: str
+    read: Callable[[], Iterator[Pair]]
+
+    def __call__(self) -> Iterator[Pair]:
+        return self.read()
 
 
 def find_scenes(folder: Path, spec: PairSpec) -> list[Scene]:
@@ -52,7 +59,7 @@ def find_scenes(folder: Path, spec: PairSpec) -> list[Scene]:
         present = [name for name in INPUT_FOLDERS if (folder / name).is_dir()]
         scenes = _stored_scenes(folder, spec.inputs or present or ["lr"], "hr", spec)
     else:
-        scenes = [partial(_photo_pairs, path, spec) for path in list_images(folder)]
+        scenes = [Scene(path.stem, partial(_photo_pairs, path, spec)) for path in list_images(folder)]
     if not scenes:
         raise InputError(f"{folder} holds no pictures; it needs PNG, TGA or JPEG files")
     return scenes
@@ -67,7 +74,10 @@ def _stored_scenes(folder: Path, inputs: Sequence[str], truth: str, spec: PairSp
     for name in inputs:
         for path in list_images(folder / name):
             sources.setdefault(path.stem, []).append(path)
-    return [partial(_stored_pairs, folder, paths, targets.get(stem), spec) for stem, paths in sorted(sources.items())]
+    return [
+        Scene(stem, partial(_stored_pairs, folder, paths, targets.get(stem), spec))
+        for stem, paths in sorted(sources.items())
+    ]
 
 
 def _stored_pairs(folder: Path, sources: list[Path], truth: Path | None, spec: PairSpec) -> Iterator[Pair]:

@@ -1,6 +1,11 @@
 """The file from which an interrupted run resumes."""
 
+import dataclasses
+import hashlib
 import pickle
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -8,30 +13,99 @@ import torch
 
 from ..data.files import replacing
 from ..errors import InputError
+from ..model import Model, load_model, write_model
+from .recipe import Recipe
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+
+
+@dataclass(frozen=True)
+class Settings:
+    """A run is known by what its user gave. What followed from that is stored, since defaults and models change."""
+
+    options: dict[str, Any]  # those that the command named, as plain values
+    frames: list[list[str]]  # the names in each folder
+    recipe: Recipe
+    start: Model | None  # None for a new network
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    settings: Settings
+    state: dict[str, Any] | None = None  # None before the first step
+
+
+Recognise = Callable[[str], Settings | None]
+"""Gives the settings that format 1 kept only this hash of, or None if they are not the present command's."""
 
 
 def checkpoint_path(output: Path) -> Path:
     return output.with_name(output.name + ".resume")
 
 
-def write_checkpoint(path: Path, settings: str, state: dict[str, Any]) -> None:
-    with replacing(path) as scratch, scratch.open("wb") as file:
-        torch.save({"format_version": FORMAT_VERSION, "settings": settings, "state": state}, file)
+def write_checkpoint(output: Path, settings: Settings, state: dict[str, Any]) -> None:
+    stored = {
+        "format_version": FORMAT_VERSION,
+        "options": settings.options,
+        "frames": settings.frames,
+        "recipe": dataclasses.asdict(settings.recipe),
+        "start": _pack_model(settings.start) if settings.start else None,
+        "output_digest": _digest(output),
+        "state": state,
+    }
+    with replacing(checkpoint_path(output)) as scratch, scratch.open("wb") as file:
+        torch.save(stored, file)
 
 
-def read_checkpoint(path: Path, settings: str) -> dict[str, Any] | None:
-    """The state of the run that had these settings, or None if none was interrupted."""
-    if not path.exists():
-        return None
+def starting_point(output: Path, wanted: Settings, recognise: Recognise, force: bool) -> Checkpoint:
+    """The interrupted run that `wanted` repeats, or a new one. Only `force` lets it replace what is not its own."""
+    path, own_digest, checkpoint = checkpoint_path(output), None, Checkpoint(wanted)
+    if path.exists():
+        stored = _load(path)
+        first_format = stored["format_version"] == 1
+        if settings := recognise(stored["settings"]) if first_format else _settings_if_repeated(stored, wanted):
+            checkpoint = Checkpoint(settings, stored["state"])
+            own_digest = _digest(output) if first_format else stored["output_digest"]
+        elif not force:
+            raise InputError(
+                f"{path} belongs to an unfinished run with other settings; repeat that command, or give --force"
+            )
+    if not force and _digest(output) not in (None, own_digest):
+        raise InputError(f"{output} holds an earlier model; choose another output, or give --force to replace it")
+    return checkpoint
+
+
+def _load(path: Path) -> dict[str, Any]:
     try:
         stored = torch.load(path, map_location="cpu", weights_only=True)
-        version, stored_settings, state = stored["format_version"], stored["settings"], stored["state"]
-    except (RuntimeError, pickle.UnpicklingError, EOFError, KeyError, TypeError, IndexError):
+        version = int(stored["format_version"])
+    except (RuntimeError, OSError, pickle.UnpicklingError, EOFError, KeyError, TypeError, IndexError):
         raise InputError(f"{path} is damaged; delete it to train from the start") from None
     if version > FORMAT_VERSION:
         raise InputError(f"{path} was written by a newer release; upgrade rsr-runtime")
-    if stored_settings != settings:
-        raise InputError(f"{path} belongs to an unfinished run with other settings; repeat that command, or delete it")
-    return dict(state)
+    return dict(stored)
+
+
+def _settings_if_repeated(stored: dict[str, Any], wanted: Settings) -> Settings | None:
+    if (stored["options"], stored["frames"]) != (wanted.options, wanted.frames):
+        return None
+    start = None if stored["start"] is None else _unpack_model(stored["start"])
+    return dataclasses.replace(wanted, recipe=Recipe(**stored["recipe"]), start=start)
+
+
+def _digest(path: Path) -> str | None:
+    return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else None
+
+
+def _pack_model(model: Model) -> torch.Tensor:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "start.safetensors")
+        write_model(model, path)
+        return torch.frombuffer(bytearray(path.read_bytes()), dtype=torch.uint8)
+
+
+def _unpack_model(packed: torch.Tensor) -> Model:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "start.safetensors")
+        path.write_bytes(packed.numpy().tobytes())
+        return load_model(path)

@@ -2,8 +2,6 @@
 
 import copy
 import dataclasses
-import hashlib
-import json
 import signal
 import threading
 import time
@@ -19,7 +17,7 @@ from tqdm import tqdm
 from ..errors import InputError
 from ..model import Model, write_model
 from .batches import Batches
-from .checkpoint import checkpoint_path, read_checkpoint, write_checkpoint
+from .checkpoint import Checkpoint, checkpoint_path, write_checkpoint
 from .cluster import Cluster
 from .dataset import Dataset
 from .graph_network import GraphNetwork
@@ -68,12 +66,12 @@ class Trainer:
         self,
         network: Network,
         dataset: Dataset,
-        recipe: Recipe,
+        checkpoint: Checkpoint,
         output: Path,
         cluster: Cluster,
         teacher: Model | None = None,
     ) -> None:
-        model = network.to_model()
+        model, recipe = network.to_model(), checkpoint.settings.recipe
         _check_fit(network, model, recipe, teacher)
         self._network, self._dataset, self._recipe, self._output, self._cluster = (
             network,
@@ -86,7 +84,7 @@ class Trainer:
         self._objective = _Objective(network, recipe, teacher).to(cluster.device)
         optimiser = Soap if recipe.optimiser == "soap" else torch.optim.Adam
         self._optimiser = optimiser(network.parameters(), lr=recipe.rate)
-        self._settings = _fingerprint(network, dataset, recipe)
+        self._settings, self._resumed = checkpoint.settings, checkpoint.state
         self._best = copy.deepcopy(network.state_dict())
         self.run = Run()
 
@@ -110,9 +108,10 @@ class Trainer:
                 run.step, run.seconds, before = run.step + 1, time.monotonic() - started, progress
                 progress, interrupted = cluster.from_leader((recipe.progress(run.step, run.seconds), stop.is_set()))
                 run.finished, stopping = progress == 1, progress == 1 or interrupted
-                if cluster.leads and (stopping or int(progress * SCORINGS) > int(before * SCORINGS)):
+                scoring = stopping or int(progress * SCORINGS) > int(before * SCORINGS)
+                if cluster.leads and scoring:
                     self._keep_if_best()
-                if cluster.leads and (stopping or run.seconds - saved > CHECKPOINT_SECONDS):
+                if cluster.leads and (scoring or run.seconds - saved > CHECKPOINT_SECONDS):
                     self._checkpoint()
                     saved = run.seconds
                 bar.set_postfix_str(f"step {run.step}, held back {run.best_score:.2f} dB", refresh=False)
@@ -122,14 +121,18 @@ class Trainer:
         return run
 
     def _begin(self) -> None:
-        path, leads = checkpoint_path(self._output), self._cluster.leads
-        state = self._cluster.from_leader(read_checkpoint(path, self._settings) if leads else None)
-        if state:
+        """A resumed run is scored anew, since another release may hold other frames back."""
+        start_score = best_score = self._score()
+        if state := self._resumed:
+            self._best, self.run = state["best"], Run(**state["run"])
+            self._network.load_state_dict(self._best)
+            best_score = self._score()
             self._network.load_state_dict(state["network"])
             self._optimiser.load_state_dict(state["optimiser"])
-            self._best, self.run = state["best"], Run(**state["run"])
-        elif leads:
-            self.run.start_score = self.run.best_score = mean_psnr(self._network, self._dataset.held_back)
+        self.run.start_score, self.run.best_score = start_score, best_score
+
+    def _score(self) -> float:
+        return mean_psnr(self._network, self._dataset.held_back) if self._cluster.leads else 0.0
 
     def _step(self, objective: nn.Module, batches: Batches, progress: float) -> None:
         recipe, device = self._recipe, self._cluster.device
@@ -143,7 +146,7 @@ class Trainer:
             self._optimiser.step()
 
     def _keep_if_best(self) -> None:
-        score = mean_psnr(self._network, self._dataset.held_back)
+        score = self._score()
         if score > self.run.best_score:
             self.run.best_score, self._best = score, copy.deepcopy(self._network.state_dict())
         latest = copy.deepcopy(self._network.state_dict())
@@ -152,19 +155,11 @@ class Trainer:
         self._network.load_state_dict(latest)
 
     def _checkpoint(self) -> None:
-        path = checkpoint_path(self._output)
         if self.run.finished:
-            path.unlink(missing_ok=True)
+            checkpoint_path(self._output).unlink(missing_ok=True)
             return
         state = {"network": self._network.state_dict(), "optimiser": self._optimiser.state_dict(), "best": self._best}
-        write_checkpoint(path, self._settings, state | {"run": dataclasses.asdict(self.run)})
-
-
-def _fingerprint(network: Network, dataset: Dataset, recipe: Recipe) -> str:
-    """Of what a resumed run must share with the interrupted one: its start, its frames and its recipe."""
-    start = b"".join(parameter.detach().cpu().numpy().tobytes() for parameter in network.parameters())
-    frames = [[Path(pair.name).name for pair in pairs] for pairs in dataset.training]
-    return hashlib.sha256(start + json.dumps([frames, dataclasses.asdict(recipe)]).encode()).hexdigest()
+        write_checkpoint(self._output, self._settings, state | {"run": dataclasses.asdict(self.run)})
 
 
 def _check_fit(network: Network, model: Model, recipe: Recipe, teacher: Model | None) -> None:
