@@ -10,6 +10,7 @@ from support import RSR, levels_apart, noise, noise_bytes, random_model, refusal
 
 from rsr_runtime import Upscaler
 from rsr_runtime.data.images import read_picture, write_picture
+from rsr_runtime.data.picture import Metadata
 from rsr_runtime.model import shipped_models, write_model
 from rsr_runtime.plan import source
 from rsr_runtime.quality.metrics import bicubic, psnr, rms_contrast, ssim
@@ -39,7 +40,7 @@ def test_files_as_people_save_them(tmp_path, backend):
     Image.fromarray(FRAME).save(folder / "same.tga", compression="tga_rle")
     Image.fromarray(FRAME).save(folder / "same.JPG")
     Image.fromarray(FRAME[..., 0]).save(folder / "grey.png")
-    write_picture(folder / "deep.png", deep, profile)
+    write_picture(folder / "deep.png", deep, Metadata(profile=profile))
     for stray in ("Thumbs.db", "notes.txt", "._palette.png"):
         (folder / stray).write_text("not a picture")
     assert rsr("upscale", folder, "-o", "out", "--backend", backend) == 0
@@ -48,8 +49,11 @@ def test_files_as_people_save_them(tmp_path, backend):
     with_alpha = np.asarray(Image.open(folder / "palette.png").convert("RGBA"))
     sources = {"palette.png": with_alpha, "grey.png": FRAME[..., 0], "deep.png": deep}
     for name, frame in (sources | dict.fromkeys(("turned.png", "ПЕЙЗАЖ 風景.PNG", "same.tga"), FRAME)).items():
-        assert out[name].pixels.dtype == frame.dtype and levels_apart(out[name].pixels, upscaled(frame)) <= 1, name
-    assert len(out) == 7 and out["deep.png"].profile == out["ПЕЙЗАЖ 風景.PNG"].profile == profile
+        assert (
+            out[name].pixels.dtype == frame.dtype
+            and levels_apart(out[name].pixels, upscaled(frame, alpha="straight")) <= 1
+        ), name
+    assert len(out) == 7 and out["deep.png"].metadata.profile == out["ПЕЙЗАЖ 風景.PNG"].metadata.profile == profile
 
 
 def test_names_that_differ_in_case_get_outputs_of_their_own(tmp_path):

@@ -51,7 +51,7 @@ def test_the_recorder_adds_to_a_set_and_averages_the_truth(tmp_path):
     small, truth = np.zeros((2, 3, 4), np.float32), np.tile(np.uint8([[[0] * 3, [100] * 3]]), (8, 6, 1))
     assert [Recorder(tmp_path).add(small, truth) for _ in range(2)] == ["00000", "00001"]
     assert np.array_equal(read_rgb(tmp_path / "hr" / "00001.png"), np.full((4, 6, 3), 50))
-    with pytest.raises(InputError, match="2 or 4 times 3x2"):
+    with pytest.raises(InputError, match="6x4 or a whole multiple"):
         Recorder(tmp_path).add(small, truth[:7])
 
 

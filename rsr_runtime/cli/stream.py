@@ -4,7 +4,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import ExitStack
+from contextlib import closing
 from io import FileIO
 from itertools import count
 from pathlib import Path
@@ -12,7 +12,7 @@ from queue import SimpleQueue
 
 import numpy as np
 
-from ..data.files import replacing
+from ..data.files import is_pipe, real_path, write_file
 from ..errors import InputError
 from ..frames.limits import check_input_size
 from ..runtime.base import Size
@@ -42,24 +42,50 @@ def stream_frames(upscale: Upscaler, source: Path, output: Path, size: Size) -> 
     # FileIO is binary on every system, and holds no lock that a blocked reader could keep at exit.
     reader = FileIO(sys.stdin.fileno(), closefd=False) if str(source) == "-" else FileIO(source)
     threading.Thread(target=feed, args=[reader], daemon=True).start()
-    with ExitStack() as stack:
-        writer = stack.enter_context(_open_output(output, stack))
-        for written in count():
-            result = results.get()
-            if not isinstance(result, Future):
-                break
+    with closing(_Output(output)) as writer:
+        while isinstance(result := results.get(), Future):
             picture = result.result()
-            _write_frame(writer, picture, written)
+            writer.write(picture)
             free.put(picture)
-    if isinstance(result, Exception):  # the whole frames before the fault are kept
+    if isinstance(result, Exception):
         raise result
+    if writer.is_file and not writer.frames:
+        raise InputError(f"the input holds no frames, so {output} is left as it was; check the program that sends them")
 
 
-def _open_output(output: Path, stack: ExitStack) -> FileIO:
-    if str(output) == "-":
-        return FileIO(sys.stdout.fileno(), "w", closefd=False)
-    is_pipe = output.exists() and not output.is_file()
-    return FileIO(output if is_pipe else stack.enter_context(replacing(output)), "w")
+class _Output:
+    """A file is replaced by the first frame and grows by whole ones, so however the stream ends, they are kept."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self.frames, self._frame_bytes = path, 0, 0
+        self._file: FileIO | None = None
+        if str(path) == "-":
+            self._file = FileIO(sys.stdout.fileno(), "w", closefd=False)
+        elif is_pipe(path):
+            self._file = FileIO(path, "w")
+        self.is_file = self._file is None
+
+    def write(self, picture: np.ndarray) -> None:
+        if self._file is None:
+            target, self._frame_bytes = real_path(self._path), picture.nbytes
+            write_file(target, picture.tobytes())
+            self._file = FileIO(target, "a")
+        else:
+            self._append(self._file, picture.reshape(-1).data)
+        self.frames += 1
+
+    def close(self) -> None:
+        if self._file is not None:
+            with self._file as file:
+                if self.is_file:
+                    file.truncate(file.tell() - file.tell() % self._frame_bytes)
+
+    def _append(self, file: FileIO, memory: memoryview) -> None:
+        try:
+            while memory:
+                memory = memory[file.write(memory) :]
+        except OSError as error:  # a closed pipe is EPIPE, but EINVAL on Windows
+            raise OSError(f"the output was closed or is full after {self.frames} frames ({error.strerror})") from None
 
 
 def _read_frames(reader: FileIO, size: Size) -> Iterator[np.ndarray]:
@@ -74,12 +100,3 @@ def _read_frames(reader: FileIO, size: Size) -> Iterator[np.ndarray]:
         if filled < frame.size:
             raise InputError(f"frame {number} is cut off after {filled} of {frame.size} bytes; check --raw and rgb24")
         yield frame
-
-
-def _write_frame(writer: FileIO, picture: np.ndarray, written: int) -> None:
-    memory = picture.reshape(-1).data
-    try:
-        while memory:
-            memory = memory[writer.write(memory) :]
-    except OSError as error:  # a closed pipe is EPIPE, but EINVAL on Windows
-        raise OSError(f"the output was closed or is full after {written} frames ({error.strerror})") from None

@@ -11,6 +11,7 @@ import numpy as np
 
 from ..data.images import write_picture
 from ..errors import InputError
+from ..frames.colour import log_encode
 from ..model import DEFAULT_MODEL, Model, load_model
 from ..quality.baseline import BASELINE_NAMES, baseline
 from ..quality.crops import crop_sheet
@@ -75,7 +76,15 @@ def run(args: argparse.Namespace) -> int:
     recipe = _recipe(args)
     model = _network(args, start).to_model()
     teacher = load_model(args.teacher) if args.teacher else None
-    spec = PairSpec(model.task, model.scale, model.needs_depth, args.input, options.depth_convention(args), True)
+    spec = PairSpec(
+        model.task,
+        model.scale,
+        model.needs_depth,
+        args.input,
+        options.depth_convention(args),
+        variations=True,
+        hdr_curve=log_encode,
+    )
     frames = [[scene.name for scene in find_scenes(folder, spec)] for folder in args.folders]
     wanted, build = Settings(_named_options(args), frames, recipe, start), partial(_first_network, args)
     from_format1 = partial(recognise, wanted=wanted, folders=args.folders, spec=spec, build=build)

@@ -1,114 +1,135 @@
-"""Upscale a picture, a folder or a stream of frames."""
+"""Upscale pictures, folders or a stream of frames."""
 
 import argparse
-import unicodedata
+import dataclasses
 from collections import deque
+from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 from tqdm import tqdm
 
-from ..data.images import FORMATS, find_depth, image_format, list_images, read_depth, read_picture, write_picture
+from ..data.files import is_pipe, real_path
+from ..data.images import find_depth, read_depth, read_picture, write_picture
+from ..data.picture import FORMAT_NAMES, Metadata, image_format
 from ..errors import InputError
+from ..model import Model, load_model
 from ..plan.request import ALPHA_MODES
 from ..runtime.base import Options
 from ..upscaler import FRAMES_IN_FLIGHT, Upscaler
 from . import options, report
+from .inputs import Batch, pair_up
 from .stream import stream_frames
+
+UpscalerFor = Callable[[str | None, bool], Upscaler]
+"""Takes the alpha mode, and whether frames are HDR."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("input", type=Path, help="a PNG, TGA or JPEG file, a folder of them, or - for a stream")
+    inputs = f"{FORMAT_NAMES} files, wildcards, folders, or - for a stream"
+    parser.add_argument("inputs", metavar="INPUT", nargs="+", type=Path, help=inputs)
     parser.add_argument("-o", "--output", type=Path, required=True, help="a file, a folder, or - for a stream")
-    parser.add_argument("--depth", type=Path, metavar="D", help="16-bit PNG or .npy, or a folder (default: ../depth)")
+    parser.add_argument("-r", "--recursive", action="store_true", help="take the folders inside folders too")
+    parser.add_argument("--depth", type=Path, metavar="D", help="a depth file, or a folder of them (default: ../depth)")
     parser.add_argument("--size", type=options.size, metavar="WxH", help="of the output (default: the model's factor)")
     parser.add_argument("--raw", type=options.size, metavar="WxH", help="the input is raw RGB24 frames of this size")
-    parser.add_argument("--alpha", choices=ALPHA_MODES, default="straight", help="what a fourth channel means")
+    parser.add_argument("--alpha", choices=ALPHA_MODES, help="what a fourth channel means (default: as the file says)")
     parser.add_argument("--bits", type=int, help="in use in a 16-bit file (default: 16, and 12 for RAW)")
     options.add_engine_options(parser)
     options.add_depth_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    if not args.raw and "-" in (str(args.input), str(args.output)):
+    if not args.raw and "-" in map(str, (*args.inputs, args.output)):
         raise InputError("a stream has no header; give the size of its frames with --raw WxH")
-    jobs = [] if args.raw else _pair_up(args.input, args.output)
-    own = Options(
-        output_size=args.size, alpha=args.alpha, bits=args.bits, depth_convention=options.depth_convention(args)
-    )
-    with Upscaler(args.model, **(options.engine_options(args) | own)) as upscale:
-        if args.raw:
-            options.protect_inputs(args.output, args.input, args.model)
-            stream_frames(upscale, args.input, args.output, args.raw)
+    if args.raw and len(args.inputs) > 1:
+        raise InputError("a stream has one input; give one file or pipe, or -")
+    batch = None if args.raw else pair_up(args.inputs, args.output, args.recursive)
+    model = load_model(args.model)
+    own = Options(output_size=args.size, bits=args.bits, depth_convention=options.depth_convention(args))
+    with ExitStack() as stack:
+
+        @cache
+        def upscaler_for(alpha: str | None, hdr: bool) -> Upscaler:
+            chosen = options.engine_options(args) | own | Options(alpha=alpha, hdr=hdr)
+            return stack.enter_context(Upscaler(model, **chosen))
+
+        if batch is None:
+            options.protect_inputs(args.output, args.inputs[0], args.model)
+            stream_frames(upscaler_for(args.alpha, False), args.inputs[0], args.output, args.raw)
             return 0
-        failures = _upscale_files(upscale, jobs, args)
-    if failures < len(jobs):
-        print(
-            f"Upscaled {len(jobs) - failures} of {len(jobs)} to {args.output} "
-            f"({upscale.plan} plan, {upscale.device.name})."
-        )
-    return int(failures > 0)
+        usual = upscaler_for(args.alpha or "straight", False)  # a bad option is said once, not for each file
+        written = _upscale_files(upscaler_for, model, batch.jobs, args)
+    if written:
+        where = f"{args.output} ({usual.plan} plan, {usual.device.name})"
+        print(f"Upscaled {written} of {len(batch.jobs)} to {where}.{_skipped(batch)}")
+    return int(written < len(batch.jobs))
 
 
-def _pair_up(source: Path, output: Path) -> list[tuple[Path, Path]]:
-    if not source.exists():
-        raise InputError(f"{source} does not exist; give a picture or a folder")
-    if not source.is_dir():
-        output = output / source.name if output.is_dir() or not output.suffix else output
-        image_format(output)
-        return [(source, output)]
-    if output.is_file() or (output.suffix.lower() in FORMATS and not output.is_dir()):
-        raise InputError(f"{source} is a folder, so {output} must be one too; give a folder")
-    options.protect_inputs(output, source)
-    jobs, taken = [], set()
-    for path in list_images(source):
-        name, number = path.name, 1
-        # Windows and macOS take names that differ in case or accents' encoding for the same file.
-        while (folded := unicodedata.normalize("NFC", name).casefold()) in taken:
-            number += 1
-            name = f"{path.stem} ({number}){path.suffix}"
-        taken.add(folded)
-        jobs.append((path, output / name))
-    if not jobs:
-        hint = f"give {source / 'lr'}" if (source / "lr").is_dir() else "it needs PNG, TGA or JPEG files"
-        raise InputError(f"{source} holds no pictures; {hint}")
-    return jobs
+def _skipped(batch: Batch) -> str:
+    files = f" Skipped {batch.skipped_files} file(s) of other formats." if batch.skipped_files else ""
+    folders = f" Skipped {batch.skipped_folders} folder(s); see --recursive." if batch.skipped_folders else ""
+    return files + folders
 
 
-def _upscale_files(upscale: Upscaler, jobs: list[tuple[Path, Path]], args: argparse.Namespace) -> int:
-    """Reads and writes files while others are on the device. Reports each failure and returns their number."""
+def _upscale_files(
+    upscaler_for: UpscalerFor, model: Model, jobs: list[tuple[Path, Path]], args: argparse.Namespace
+) -> int:
+    """Reads and writes files while others are on the device. Reports each failure, and counts the rest."""
     depths = {source: _depth_path(source, args.depth) for source, _ in jobs}
-    inputs = {_identity(path) for path in (*depths, *depths.values()) if path and path.exists()}
+    inputs = {_identity(path) for path in (*depths, *depths.values()) if path} - {None}
     for _, output in jobs:
-        if output.exists() and _identity(output) in inputs:
+        if _identity(output) in inputs:
             options.protect_inputs(output, output)
-    pending: deque[tuple[Path, Path, bytes | None, Future[np.ndarray]]] = deque()
+    pending: deque[tuple[Path, Path, Metadata, Future[np.ndarray]]] = deque()
     written = 0
     for index, (source, output) in enumerate(tqdm(jobs, unit="file", leave=False, disable=len(jobs) == 1 or None)):
         try:
             picture = read_picture(source)
-            _check_raw_range(upscale, source, picture.pixels, args.bits)
-            depth = _read_depth(source, depths[source]) if upscale.model.needs_depth else None
-            pending.append((source, output, picture.profile, upscale.submit(picture.pixels, depth)))
+            _check_raw_range(model, source, picture.pixels, args.bits)
+            depth = _read_depth(source, depths[source]) if model.needs_depth else None
+            mode, metadata = _alpha(picture.metadata, args.alpha)
+            if model.task == "isp":  # it develops a mosaic into sRGB, of which the file's tags say nothing true
+                metadata = Metadata()
+            upscale = upscaler_for(mode, metadata.linear)
+            pending.append((source, output, metadata, upscale.submit(picture.pixels, depth)))
         except InputError as error:
             report(error)
         while len(pending) > (FRAMES_IN_FLIGHT if index + 1 < len(jobs) else 0):
-            written += _write(*pending.popleft())
-    return len(jobs) - written
+            written += _write(*pending.popleft(), None if model.task == "isp" else args.bits)
+    return written
 
 
-def _write(source: Path, output: Path, profile: bytes | None, result: Future[np.ndarray]) -> bool:
+def _alpha(metadata: Metadata, chosen: str | None) -> tuple[str, Metadata]:
+    """The upscaler's mode, and what the result then holds.
+
+    Premultiplied colour is right as it is to filter, and light may exceed its alpha, so by default it is left alone.
+    """
+    if chosen is None:
+        return "straight" if metadata.alpha == "straight" else "independent", metadata
+    if chosen == metadata.alpha:
+        return chosen, metadata
+    return chosen, dataclasses.replace(metadata, alpha="straight" if chosen == "straight" else "independent")
+
+
+def _write(source: Path, output: Path, metadata: Metadata, result: Future[np.ndarray], bits: int | None) -> bool:
     try:
-        write_picture(output, result.result(), profile)
+        pixels = result.result()
+        if bits and pixels.dtype == np.uint16 and "uint16" not in image_format(output).samples:
+            pixels = np.rint(pixels * (65535 / (2**bits - 1))).astype(np.uint16)
+        write_picture(output, pixels, metadata)
     except (InputError, OSError) as error:
         report(f"{source}: {error}")
         return False
     return True
 
 
-def _identity(path: Path) -> tuple[int, int]:
-    return path.stat().st_dev, path.stat().st_ino
+def _identity(path: Path) -> tuple[int, int] | None:
+    path = real_path(path)
+    return None if is_pipe(path) or not path.exists() else (path.stat().st_dev, path.stat().st_ino)
 
 
 def _depth_path(source: Path, given: Path | None) -> Path | None:
@@ -122,8 +143,8 @@ def _read_depth(source: Path, path: Path | None) -> np.ndarray:
     return read_depth(path)
 
 
-def _check_raw_range(upscale: Upscaler, source: Path, pixels: np.ndarray, bits: int | None) -> None:
-    if (upscale.model.task == "isp" or bits) and pixels.dtype == np.uint16 and int(pixels.max()) >> (bits or 12):
+def _check_raw_range(model: Model, source: Path, pixels: np.ndarray, bits: int | None) -> None:
+    if (model.task == "isp" or bits) and pixels.dtype == np.uint16 and int(pixels.max()) >> (bits or 12):
         raise InputError(
             f"{source} holds values up to {pixels.max()}, over {bits or 12} bits; give its depth with --bits"
         )

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import secrets
 import shutil
 import tempfile
@@ -81,6 +82,18 @@ def write_files(folder: Path, contents: Mapping[str, bytes | str], obsolete: Ite
             undo.pop_all()
         for aside in set_aside.values():
             aside.unlink()
+
+
+@contextmanager
+def unicode_name(path: Path) -> Iterator[str]:
+    """A name for `path` that a library can take as text. On Linux a file's own may be any bytes."""
+    if not re.search("[\ud800-\udfff]", str(path)):
+        yield str(path)
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        link = Path(folder, f"link{path.suffix}")
+        link.symlink_to(path.absolute())
+        yield str(link)
 
 
 def _is_windows_pipe(path: Path) -> bool:

@@ -33,3 +33,10 @@ def render_settings(
     width, height = (max(round(side / factor), 1) if side > 0 else 0 for side in display_size)
     mip_bias = math.log2(width / display_size[0]) if width else -math.log2(factor)
     return RenderSettings((width, height), mip_bias - 1 if temporal else mip_bias)
+
+
+def is_enlargement(render_size: tuple[int, int], display_size: tuple[int, int]) -> bool:
+    """Whether both axes grow by one ratio of 1 or more, give or take an engine's rounding."""
+    across, down = (small / large for small, large in zip(render_size, display_size, strict=True))
+    rounding = max(0.03 * across, 1 / min(display_size))
+    return max(across, down) <= 1 and abs(across - down) <= rounding

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..data.images import to_bytes
+from .colour import decode_srgb, encode_srgb, to_bytes
 
 RAW_WHITE = 4095
 CAMERA_TO_SRGB = np.array([[1.66, -0.52, -0.14], [-0.22, 1.52, -0.30], [0.02, -0.56, 1.54]])
@@ -19,9 +19,7 @@ def pack_mosaic(mosaic: np.ndarray) -> np.ndarray:
 
 def photograph(photo: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """The packed planes that the camera records of an 8-bit sRGB picture with even sides."""
-    encoded = photo / 255
-    linear = np.where(encoded <= 0.04045, encoded / 12.92, ((encoded + 0.055) / 1.055) ** 2.4)
-    camera = linear @ np.linalg.inv(CAMERA_TO_SRGB).T / WHITE_BALANCE
+    camera = decode_srgb(photo / 255) @ np.linalg.inv(CAMERA_TO_SRGB).T / WHITE_BALANCE
     planes = np.stack([camera[i // 2 :: 2, i % 2 :: 2, colour] for i, colour in enumerate(PLANE_COLOURS)], axis=-1)
     noise = rng.standard_normal(planes.shape) * np.sqrt(SHOT_NOISE * np.maximum(planes, 0) + READ_NOISE**2)
     return np.rint(np.clip(planes + noise, 0, 1) * RAW_WHITE).astype(np.uint16)
@@ -37,4 +35,4 @@ def develop_bilinear(planes: np.ndarray) -> np.ndarray:
     corners = around[:-2, :-2] + around[:-2, 2:] + around[2:, :-2] + around[2:, 2:]
     camera = sparse + edges * [0.5, 0.25, 0.5] + corners * [0.25, 0, 0.25]
     linear = np.clip((camera * WHITE_BALANCE) @ CAMERA_TO_SRGB.T, 0, 1)
-    return to_bytes(np.where(linear <= 0.0031308, linear * 12.92, 1.055 * linear ** (1 / 2.4) - 0.055))
+    return to_bytes(encode_srgb(linear))
