@@ -43,6 +43,7 @@ def test_the_wheel_holds_everything_and_runs_outside_the_checkout(tmp_path):
             f"{inside}/{path.relative_to(source / name).as_posix()}"
             for name, inside in FOLDERS.items()
             for path in (source / name).rglob("*.*")
+            if path.is_file()
         }
         assert files <= set(wheel.namelist())
     script = "import sys; sys.modules['torch'] = None; import rsr_runtime.cli as cli\n"
