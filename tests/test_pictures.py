@@ -195,7 +195,7 @@ def test_transparency_is_composited_where_the_format_has_none(suffix):
     assert upscale("a.png", f"b.{suffix}", "--alpha", "independent")[24:, :, 1].min() > 250
 
 
-def test_a_file_says_what_its_alpha_means():
+def test_a_file_says_what_its_alpha_means(capsys):
     masked = np.dstack([FRAME, np.where(noise_bytes(16, 24) > 127, 255, 0).astype(np.uint8)])
     Image.fromarray(masked).save("a.png")
     save_dds("a.dds", 28, masked)
@@ -203,6 +203,7 @@ def test_a_file_says_what_its_alpha_means():
     assert levels_apart(straight, independent) > 8
     assert np.array_equal(upscale("a.png", "b.png"), straight)
     assert np.array_equal(upscale("a.dds", "b.png"), independent)
+    assert "would lose the colour" in refusal(capsys, "upscale", "a.dds", "-o", "b.webp")
 
 
 def test_light_and_alpha_are_converted_between_exr_and_png():

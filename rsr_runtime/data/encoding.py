@@ -20,6 +20,8 @@ def encode(path: Path, pixels: np.ndarray, metadata: Metadata) -> None:
     if kind is not PNG and not metadata.profile and png_chunks.has_own_space(metadata.png_colour):
         raise InputError(f"{path} cannot say which colour space this picture is in; write it as PNG")
     pixels = _fitted(np.atleast_3d(pixels), metadata, kind)
+    if kind is WEBP and metadata.alpha == "independent" and not pixels[..., 3:].all():
+        raise InputError(f"{path} would lose the colour wherever the fourth channel is 0; write it as PNG")
     spec = _spec(pixels, metadata, kind)
     with replacing(path) as scratch, unicode_name(scratch) as name:
         scratch.touch()  # so that a folder which takes no files gets the system's own message
