@@ -10,6 +10,7 @@ from ..console import report as report
 COMMANDS = {
     "upscale": "upscale a picture, a folder or a stream of frames",
     "view": "compare upscalers on a live scene or on your own frames",
+    "check": "find wrong jitter, motion or depth conventions in a clip",
     "evaluate": "score a model beside bicubic",
     "train": "train a model, or fine-tune one on your own frames",
     "capture": "render frame sets or clips from the demo scene",
