@@ -34,7 +34,7 @@ def _depth24(words: np.ndarray) -> np.ndarray:
     return ((words & 0xFFFFFF) / 0xFFFFFF).astype(np.float32)
 
 
-# By DXGI_FORMAT, with the typeless ones: the type of a sample, the samples in a pixel, and what turns them into channels.
+# By DXGI_FORMAT, typeless ones too: the type of a sample, the samples in a pixel, and what turns them into channels.
 LAYOUTS: dict[int, tuple[str, int, Callable[[np.ndarray], np.ndarray]]] = {
     **dict.fromkeys((1, 2), ("<f4", 4, np.asarray)),
     6: ("<f4", 3, np.asarray),
