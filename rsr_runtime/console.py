@@ -22,6 +22,17 @@ class Parser(argparse.ArgumentParser):
         self.exit(2, f"{self.prog}: {message} (see '{self.prog} --help')\n")
 
 
+class Once(argparse.Action):
+    """Refuses a second value, which argparse would let replace the first."""
+
+    def __call__(
+        self, parser: argparse.ArgumentParser, namespace: argparse.Namespace, value: object, flag: str | None = None
+    ) -> None:
+        if vars(namespace).setdefault(f"_first_{self.dest}", value) != value:
+            parser.error(f"{flag} is given twice, and this command takes one")
+        setattr(namespace, self.dest, value)
+
+
 def run_reporting(command: Callable[[], int | None]) -> int:
     """Returns the exit status."""
     logging.basicConfig(format="rsr: %(message)s")

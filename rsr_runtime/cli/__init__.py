@@ -11,7 +11,7 @@ COMMANDS = {
     "upscale": "upscale a picture, a folder or a stream of frames",
     "view": "compare upscalers on a live scene or on your own frames",
     "check": "find wrong jitter, motion or depth conventions in a clip",
-    "evaluate": "score a model beside bicubic",
+    "evaluate": "compare models on frame sets or clips: quality, time and memory",
     "train": "train a model, or fine-tune one on your own frames",
     "capture": "render frame sets or clips from the demo scene",
     "profile": "time each step on your device",

@@ -1,76 +1,113 @@
-"""Score a model beside bicubic."""
+"""Compare models on frame sets or clips."""
 
 import argparse
 import json
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
-from ..data.images import to_bytes, write_picture
+from ..data.clips import TRUTH, Clip, find_clips
+from ..data.images import write_picture
 from ..errors import InputError
-from ..quality.baseline import BASELINE_NAMES, baseline
+from ..frames.depth import STANDARD_DEPTH
+from ..model import DEFAULT_MODEL, load_model
 from ..quality.crops import crop_row
-from ..quality.evaluation import mean_scores, score
-from ..quality.pairs import Pair, PairSpec, find_scenes
-from ..runtime.base import Options
-from ..upscaler import Upscaler
+from ..quality.evaluation import ClipScorer, score
+from ..quality.pairs import PairSpec, Scene, find_scenes
+from ..quality.summary import format_summary, summarise
+from ..quality.trials import Contestants, Outsider, Trial
 from . import options, report
+
+Round = tuple[Path, Callable[[], Iterable[Trial]]]
+"""A frame set with one of its frames, or a whole clip. A bad file costs only its own round."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folders", metavar="FOLDER", nargs="+", type=Path, help="frame sets, or folders of photos")
-    parser.add_argument("--input", metavar="NAME", help="the input folder of a frame set (default: lr)")
-    parser.add_argument("--crops", type=Path, metavar="FOLDER", help="write side-by-side crops here")
-    parser.add_argument("--json", action="store_true")
-    options.add_engine_options(parser)
+    add = parser.add_argument
+    add("folders", metavar="FOLDER", nargs="+", type=Path, help="frame sets, clips, folders of clips, or of photos")
+    add("--input", metavar="NAME", help="the input folder of a frame set (default: lr)")
+    add("--against", type=Path, action="append", default=[], metavar="FOLDER", help="another upscaler's pictures")
+    add("--crops", type=Path, metavar="FOLDER", help="write side-by-side crops here")
+    add("--json", action="store_true")
+    options.add_engine_options(parser, several_models=True)
     options.add_depth_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    convention, frames, failed = options.depth_convention(args), [], False
-    with Upscaler(args.model, **(options.engine_options(args) | Options(depth_convention=convention))) as upscale:
-        model = upscale.model
-        spec = PairSpec(
-            model.task, model.scale, model.needs_depth, [args.input or ("low" if model.task == "lowlight" else "lr")]
-        )
-        scenes = [scene for folder in args.folders for scene in find_scenes(folder, spec)]
-        for number, scene in enumerate(tqdm(scenes, unit="frame", leave=False, disable=None)):
+    models = {name: load_model(name) for name in args.models or [DEFAULT_MODEL]}
+    first = next(iter(models.values()))
+    if len({model.task if model.task == "game" else (model.task, model.scale) for model in models.values()}) > 1:
+        raise InputError("these models do different jobs, or enlarge photos by different factors; score them apart")
+    clips = _clip_folders(args.folders)
+    outsiders = {f"{folder}/": Outsider(folder, len(clips or args.folders) > 1) for folder in args.against}
+    frames: list[dict[str, Any]] = []
+    failed = False
+    with Contestants(models, options.engine_options(args)) as contestants:
+        rounds = _clip_rounds(contestants, clips, args) if clips else _frame_rounds(contestants, args)
+        for folder, play in tqdm(rounds, unit="clip" if clips else "frame", leave=False, disable=None):
+            scorers: dict[str, ClipScorer] = defaultdict(ClipScorer)
             try:
-                frames += [_score_pair(upscale, pair, args.crops, number) for pair in scene()]
+                for trial in play():
+                    pictures = trial.pictures | {
+                        label: each.picture(trial, folder) for label, each in outsiders.items()
+                    }
+                    if args.crops:
+                        _write_crops(args.crops, len(frames), trial, pictures)
+                    scores = {
+                        label: scorers[label](picture, trial.truth, trial.motion)
+                        if clips
+                        else score(picture, trial.truth, first.task, first.scale)
+                        for label, picture in pictures.items()
+                    }
+                    frames.append({"name": trial.name, "set": str(folder), "methods": scores})
             except InputError as error:
                 report(error)
                 failed = True
     if frames:
-        means = {method: mean_scores(frame[method] for frame in frames) for method in ("baseline", "model")}
-        result: dict[str, Any] = {
-            "baseline_name": BASELINE_NAMES[model.task],
-            "channels": "Y" if model.task == "sr" else "RGB",
-            **means,
-        }
-        result |= {"gain_db": means["model"]["psnr"] - means["baseline"]["psnr"], "frames": frames}
-        print(json.dumps(result, indent=2) if args.json else _table(args.model, result))
+        summary = summarise(frames, contestants)
+        print(json.dumps(summary, indent=2) if args.json else format_summary(summary))
     return int(failed)
 
 
-def _score_pair(upscale: Upscaler, pair: Pair, crops: Path | None, number: int) -> dict[str, Any]:
-    task, scale = upscale.model.task, upscale.model.scale
-    plain, picture = baseline(task, pair), to_bytes(upscale(pair.source, pair.depth))
-    if crops:
-        row = crop_row({BASELINE_NAMES[task]: plain, "model": picture, "truth": pair.target})
-        write_picture(crops / f"{number:04d}-{Path(pair.name).stem}.crops.png", row)
-    return {
-        "name": pair.name,
-        "baseline": score(plain, pair.target, task, scale),
-        "model": score(picture, pair.target, task, scale),
-    }
+def _clip_folders(folders: list[Path]) -> list[Path]:
+    found = list(map(find_clips, folders))
+    if any(found) and not all(found):
+        raise InputError(f"{folders[found.index([])]} is no clip, and the others are; score them apart")
+    return [clip for each in found for clip in each]
 
 
-def _table(name: str, result: dict[str, Any]) -> str:
-    width = max(len(name), 10) + 2
-    rows = (
-        "{label:{width}}{psnr:9.2f}{ssim:9.4f}{rms_contrast:14.2f}".format(label=label, width=width, **result[method])
-        for label, method in ((result["baseline_name"], "baseline"), (name, "model"))
-    )
-    gain = f"gain {result['gain_db']:+.2f} dB over {len(result['frames'])} pictures, on {result['channels']}"
-    return "\n".join([f"{'':{width}}{'PSNR':>9}{'SSIM':>9}{'RMS contrast':>14}", *rows, gain])
+def _frame_rounds(contestants: Contestants, args: argparse.Namespace) -> list[Round]:
+    models, convention = contestants.models, options.depth_convention(args)
+    for name, model in models.items():
+        if model.temporal:
+            raise InputError(f"{name} needs clips, and {args.folders[0]} is none; record some with ClipRecorder")
+    inputs = [args.input or ("low" if model.task == "lowlight" else "lr")]
+    spec = PairSpec(model.task, model.scale, any(each.needs_depth for each in models.values()), inputs, any_ratio=True)
+
+    def play(scene: Scene) -> Iterable[Trial]:
+        return (contestants.try_pair(pair, convention) for pair in scene())
+
+    return [(folder, partial(play, scene)) for folder in args.folders for scene in find_scenes(folder, spec)]
+
+
+def _clip_rounds(contestants: Contestants, folders: list[Path], args: argparse.Namespace) -> list[Round]:
+    if args.input or any(model.task != "game" for model in contestants.models.values()):
+        raise InputError("clips are for the game models, and have one input; leave out --input and photo models")
+    asked = options.depth_convention(args)
+
+    def play(folder: Path) -> Iterable[Trial]:
+        clip = Clip(folder)
+        if not clip.frames_with(TRUTH):
+            raise InputError(f"{folder} has no ground truth in hr/; record its last frames with truth=")
+        return contestants.try_clip(clip, clip.depth_convention if asked == STANDARD_DEPTH else asked)
+
+    return [(folder, partial(play, folder)) for folder in folders]
+
+
+def _write_crops(folder: Path, number: int, trial: Trial, pictures: Mapping[str, Any]) -> None:
+    row = crop_row({**pictures, "truth": trial.truth})
+    write_picture(folder / f"{number:04d}-{Path(trial.name).stem}.crops.png", row)

@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from ..console import Once
 from ..console import count as count
 from ..console import finite as finite
 from ..console import ratio as ratio
@@ -20,10 +21,14 @@ def add_device_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--device", type=int, metavar="N", help="a number from 'rsr devices' (default: the best)")
 
 
-def add_engine_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--model", "-m", default=DEFAULT_MODEL, metavar="M", help="a shipped name or a file (default: %(default)s)"
-    )
+def add_engine_options(parser: argparse.ArgumentParser, several_models: bool = False) -> None:
+    """With `several_models`, `args.models` lists those that were named, and may be empty."""
+    about = f"a shipped name or a file (default: {DEFAULT_MODEL})"
+    if several_models:
+        about += "; repeat it to compare several"
+        parser.add_argument("--model", "-m", dest="models", action="append", default=[], metavar="M", help=about)
+    else:
+        parser.add_argument("--model", "-m", action=Once, default=DEFAULT_MODEL, metavar="M", help=about)
     parser.add_argument("--sharpness", type=float, metavar="S", help="0 (off) to 1 (default: the model's own)")
     parser.add_argument("--layered", action="store_true", help="one kernel for each layer, in place of the fused plan")
     parser.add_argument("--precision", choices=PRECISIONS, default="auto")

@@ -12,9 +12,10 @@ import numpy as np
 from ..errors import InputError
 from ..frames.depth import STANDARD_DEPTH, DepthConvention
 from ..frames.limits import check_input_size
-from .clips import FORMAT_VERSION, HDR_SUFFIX, NATIVE, NOTES, PLAIN, TRUTH
+from .clips import FORMAT_VERSION, NATIVE, NOTES, PLAIN, TRUTH
 from .files import replacing, write_file
 from .images import to_bytes, write_picture
+from .recorder import average_to, rgb_to_store
 
 
 class ClipRecorder:
@@ -75,8 +76,8 @@ class ClipRecorder:
         whole multiple of it, which is averaged down. The baselines `plain` and `native` have the render size and the
         display's.
         """
-        pictures = {"lr": self._rgb(colour, "colour")}
-        size = self._render_size or (colour.shape[1], colour.shape[0])
+        pictures = {"lr": rgb_to_store(colour, "colour", self._hdr)}
+        size = self._render_size or (pictures["lr"].shape[1], pictures["lr"].shape[0])
         check_input_size(*size)
         if size[0] > self.display_size[0] or size[1] > self.display_size[1]:
             raise InputError(f"the frame is {size[0]}x{size[1]}, larger than the display; give the display's size")
@@ -89,10 +90,10 @@ class ClipRecorder:
             )
         x, y = _pair(jitter, "jitter")
         if truth is not None:
-            pictures[TRUTH] = self._averaged_down(self._rgb(truth, "truth"))
+            pictures[TRUTH] = average_to(rgb_to_store(truth, "the truth", self._hdr), self.display_size)
         for part, picture, wanted in ((PLAIN, plain, size), (NATIVE, native, self.display_size)):
             if picture is not None:
-                pictures[part] = _check_shape(self._rgb(picture, part), part, wanted, 3)
+                pictures[part] = _check_shape(rgb_to_store(picture, part, self._hdr), part, wanted, 3)
         mask = None if reactive is None else to_bytes(_check_shape(reactive, "reactive", size))
 
         name, rows = f"{len(self):04d}", np.s_[:: self._down]
@@ -109,7 +110,7 @@ class ClipRecorder:
 
     def _commit(self, name: str, pictures: dict[str, np.ndarray], notes: dict[str, Any]) -> None:
         """Pictures that clip.json does not list would spoil the clip, so a failure takes them back."""
-        paths = {part: self.folder / part / (name + (HDR_SUFFIX if self._hdr else ".png")) for part in pictures}
+        paths = {part: self.folder / part / (name + (".exr" if self._hdr else ".png")) for part in pictures}
         try:
             for part, picture in pictures.items():
                 write_picture(paths[part], picture)
@@ -127,26 +128,6 @@ class ClipRecorder:
             (self.folder / "lr").mkdir(parents=True)  # of two recorders that start together, one fails here
         except FileExistsError:
             raise taken from None
-
-    def _rgb(self, picture: np.ndarray, what: str) -> np.ndarray:
-        known = picture.dtype.kind == "f" or (picture.dtype in (np.uint8, np.uint16) and not self._hdr)
-        if not known or picture.ndim != 3 or picture.shape[2] not in (3, 4) or not picture.size:
-            kinds = "float" if self._hdr else "uint8, uint16 or float"
-            raise InputError(f"{what} is {picture.dtype} of shape {picture.shape}; give HxWx3 or HxWx4 {kinds}")
-        return picture[..., :3] if self._hdr else to_bytes(picture[..., :3])
-
-    def _averaged_down(self, truth: np.ndarray) -> np.ndarray:
-        width, height = self.display_size
-        factor = truth.shape[0] // height
-        if truth.shape[:2] != (factor * height, factor * width):
-            raise InputError(
-                f"the truth is {truth.shape[1]}x{truth.shape[0]}; render it at {width}x{height} or a whole multiple"
-            )
-        total = np.zeros((height, width, 3), np.float32)
-        for row, column in np.ndindex(factor, factor):
-            total += truth[row::factor, column::factor]
-        mean = total / factor**2
-        return mean.astype(truth.dtype) if self._hdr else np.rint(mean).astype(np.uint8)
 
 
 def _check_shape(array: np.ndarray, what: str, size: tuple[int, int], *channels: int) -> np.ndarray:

@@ -13,12 +13,11 @@ import numpy as np
 
 from ..errors import InputError
 from ..frames.depth import DepthConvention
-from .images import find_depth, list_images, read_depth, read_picture, read_rgb
+from .images import find_depth, list_images, read_colour, read_depth, read_rgb
 
 FORMAT_VERSION = 1
 NOTES = "clip.json"
 TRUTH, PLAIN, NATIVE = "hr", "plain", "native"
-HDR_SUFFIX = ".exr"
 
 
 @dataclass(frozen=True)
@@ -44,29 +43,28 @@ class Clip:
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         self.folder = Path(folder)
         self.notes = _read_notes(self.folder)
-        self._paths = self._list_frames()
-        self.names = [path.stem for path in self._paths]
-        self.hdr = self._paths[0].suffix.lower() == HDR_SUFFIX
+        self.paths = self._list_frames()
+        self.names = [path.stem for path in self.paths]
         self.jitter = self._numbers("jitter", (len(self), 2), f"one [x, y] for each of the {len(self)} frames in lr/")
         self.motion_scale = self._numbers("motion_scale", (2,), "[x, y]", default=(1, 1))
         self.resets = self._read_resets()
         self.depth_convention = self._read_depth_convention()
         self._pictures = {part: self._list_pictures(part) for part in (TRUTH, PLAIN, NATIVE, "reactive")}
-        for path in self._paths:
+        for path in self.paths:
             if find_depth(self.folder / "depth", path) is None:
                 raise InputError(f"{path} has no depth; add {self.folder / 'depth' / path.stem}.npy")
             if not self._motion_path(path).is_file():
                 raise InputError(f"{path} has no motion vectors; add {self._motion_path(path)}")
 
     def __len__(self) -> int:
-        return len(self._paths)
+        return len(self.paths)
 
     def __iter__(self) -> Iterator[ClipFrame]:
         return (self[index] for index in range(len(self)))
 
     def __getitem__(self, index: int) -> ClipFrame:
         index = range(len(self))[index]
-        path = self._paths[index]
+        path = self.paths[index]
         depth_path = find_depth(self.folder / "depth", path) or self.folder / "depth" / f"{path.stem}.npy"
         colour = _sized(self._read_colour(path), self.render_size, path)
         depth = _sized(read_depth(depth_path), self.render_size, depth_path)
@@ -79,8 +77,12 @@ class Clip:
         return ClipFrame(colour, depth, motion, (x, y), index in self.resets, reactive)
 
     @cached_property
+    def hdr(self) -> bool:
+        return read_colour(self.paths[0]).dtype.kind == "f"
+
+    @cached_property
     def render_size(self) -> tuple[int, int]:
-        return _size_of(self._read_colour(self._paths[0]))
+        return _size_of(self._read_colour(self.paths[0]))
 
     @cached_property
     def display_size(self) -> tuple[int, int] | None:
@@ -122,12 +124,10 @@ class Clip:
         return self.folder / "motion" / f"{frame.stem}.npy"
 
     def _read_colour(self, path: Path) -> np.ndarray:
-        if (path.suffix.lower() == HDR_SUFFIX) != self.hdr:
+        colour = read_colour(path)
+        if (colour.dtype.kind == "f") != self.hdr:
             raise InputError(f"{self.folder} mixes HDR and other pictures, such as {path}; store all of them alike")
-        if not self.hdr:
-            return read_rgb(path)
-        pixels = np.atleast_3d(read_picture(path).pixels).astype(np.float32)
-        return pixels[..., :3] if pixels.shape[2] >= 3 else pixels[..., :1].repeat(3, axis=2)
+        return colour.astype(np.float32) if self.hdr else colour
 
     def _numbers(self, key: str, shape: tuple[int, ...], wanted: str, default: object = None) -> np.ndarray:
         try:

@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw
 
 CROP = 96
 ZOOM = 3
-LABEL_HEIGHT = 22
+LABEL_HEIGHT, LABEL_LETTERS = 22, 38
 
 
 def busiest_window(picture: np.ndarray, size: int = CROP) -> tuple[slice, slice]:
@@ -23,7 +23,7 @@ def crop_row(pictures: Mapping[str, np.ndarray]) -> np.ndarray:
     row = Image.new("RGB", (len(pictures) * (side + 4) - 4, side + LABEL_HEIGHT), (24, 24, 28))
     for column, (label, picture) in enumerate(pictures.items()):
         row.paste(Image.fromarray(picture[window].repeat(ZOOM, 0).repeat(ZOOM, 1)), (column * (side + 4), LABEL_HEIGHT))
-        ImageDraw.Draw(row).text((column * (side + 4) + 4, 3), label, font_size=14)
+        ImageDraw.Draw(row).text((column * (side + 4) + 4, 3), label[-LABEL_LETTERS:], font_size=14)
     return np.asarray(row)
 
 

@@ -47,6 +47,8 @@ def diagnose(clip: Clip) -> list[Finding]:
         remedy = "compute it from this frame's and the last frame's matrices, both without jitter"
         findings.append(Finding("motion", "wrong", "it has the jitter left in", remedy))
     motion = _motion_finding(fit, frames, units, clip.motion_scale)
+    if fit.follows and _stray(fit, tracker) > STRAY_SHIFT:
+        motion = Finding("motion", "unknown", "it cannot be measured until the jitter fits")
     if motion.verdict == "wrong" or not findings:
         findings.append(motion)
     if not fit.follows:
@@ -124,7 +126,7 @@ def _jitter_finding(fit: Fit, tracker: Tracker, jitter: np.ndarray, units: Units
             return wrong("none is given, but the picture is jittered", "pass the jitter that each frame was drawn with")
         return wrong("there is none, or it does not change along both axes", draw)
 
-    stray = _spread(fit.shifts - fit.jitter_gain * tracker.jitter_steps)
+    stray = _stray(fit, tracker)
     for lag, whose in ((1, "the last frame's"), (-1, "the next frame's")):
         drawn = np.roll(jitter, -lag, axis=0)
         if _spread(fit.shifts - (drawn[tracker.steps - 1] - drawn[tracker.steps])) < min(stray / 2, STRAY_SHIFT):
@@ -189,6 +191,11 @@ def _depth_finding(
         return Finding("depth", "ok", evidence)
     remedy = f'pass depth_convention=DepthConvention("{"standard" if farther else "reversed"}")'
     return Finding("depth", "wrong", f"it is the wrong way round: {evidence}", remedy)
+
+
+def _stray(fit: Fit, tracker: Tracker) -> float:
+    """How much the picture shakes beyond any multiple of the jitter."""
+    return _spread(fit.shifts - fit.jitter_gain * tracker.jitter_steps)
 
 
 def _spread(shifts: np.ndarray) -> float:

@@ -4,7 +4,9 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from .metrics import psnr, rms_contrast, ssim, studio_luma
+from .metrics import LUMA, flicker, psnr, rms_contrast, ssim, studio_luma
+
+CLIP_BORDER = 4  # pixels that enter the screen have no history, in any upscaler
 
 Scores = dict[str, float]
 
@@ -16,5 +18,23 @@ def score(picture: np.ndarray, truth: np.ndarray, task: str, scale: int) -> Scor
 
 
 def mean_scores(scores: Iterable[Mapping[str, float]]) -> Scores:
+    """Each score's mean over the frames that have it."""
     listed = list(scores)
-    return {name: float(np.mean([each[name] for each in listed])) for name in listed[0]}
+    names = dict.fromkeys(name for each in listed for name in each)
+    return {name: float(np.mean([each[name] for each in listed if name in each])) for name in names}
+
+
+class ClipScorer:
+    """Scores one method's frames of one clip, in order."""
+
+    def __init__(self) -> None:
+        self._last_error: np.ndarray | None = None
+
+    def __call__(self, picture: np.ndarray, truth: np.ndarray, motion: np.ndarray | None) -> Scores:
+        """With `motion`, the last frame that was scored is the one before this."""
+        border = min(CLIP_BORDER, (min(truth.shape[:2]) - 1) // 2)
+        inner = np.s_[border : truth.shape[0] - border, border : truth.shape[1] - border]
+        scores = score(picture[inner], truth[inner], "game", 1)
+        last_error, self._last_error = self._last_error, (picture.astype(np.float32) - truth) @ LUMA
+        change = None if motion is None or last_error is None else flicker(self._last_error, last_error, motion)
+        return scores if change is None else scores | {"flicker": change}

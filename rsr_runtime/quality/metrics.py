@@ -3,6 +3,8 @@
 import numpy as np
 from PIL import Image
 
+from .sampling import inside, pixel_places, read_bilinear, read_nearest
+
 PERFECT_PSNR = 100.0
 LUMA = np.array([0.299, 0.587, 0.114])
 
@@ -45,6 +47,28 @@ def rms_contrast(picture: np.ndarray) -> float:
 def studio_luma(picture: np.ndarray, border: int) -> np.ndarray:
     """What papers on photo super-resolution score: BT.601 Y, unrounded, without a border."""
     return 16 + picture[border:-border, border:-border] @ np.array([65.481, 128.553, 24.966]) / 255
+
+
+def flicker(error: np.ndarray, last_error: np.ndarray, motion: np.ndarray) -> float | None:
+    """The RMS change of each surface's error since the last frame. None if nothing was on screen in both.
+
+    The errors are planes at the display's size, and `motion` is at the render size.
+    """
+    ratio = np.divide(error.shape[::-1], motion.shape[1::-1]).astype(np.float32)
+    places = pixel_places(*error.shape[::-1])
+    places += np.nan_to_num(read_nearest(motion, (places + 0.5) / ratio - 0.5).clip(-1e5, 1e5)) * ratio
+    change = (error - read_bilinear(last_error, places))[inside(error, places)]
+    return float(np.sqrt(np.mean(change**2))) if change.size else None
+
+
+def shifted(picture: np.ndarray, offset: np.ndarray) -> np.ndarray:
+    """Moved right and down by `offset` pixels, bicubically."""
+    if not offset.any():
+        return picture
+    margin, (height, width) = int(np.abs(offset).max()) + 3, picture.shape[:2]
+    padded = Image.fromarray(np.pad(picture, ((margin, margin), (margin, margin), (0, 0)), mode="edge"))
+    left, top = margin - offset
+    return np.asarray(padded.resize((width, height), Image.Resampling.BICUBIC, (left, top, left + width, top + height)))
 
 
 def bicubic(picture: np.ndarray, width: int, height: int) -> np.ndarray:
