@@ -22,6 +22,8 @@ from ..quality.summary import format_summary, summarise
 from ..quality.trials import Contestants, Outsider, Trial
 from . import options, report
 
+GAME_TASKS = ("game", "temporal")
+
 Round = tuple[Path, Callable[[], Iterable[Trial]]]
 """A frame set with one of its frames, or a whole clip. A bad file costs only its own round."""
 
@@ -40,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     models = {name: load_model(name) for name in args.models or [DEFAULT_MODEL]}
     first = next(iter(models.values()))
-    if len({model.task if model.task == "game" else (model.task, model.scale) for model in models.values()}) > 1:
+    if len({"game" if model.task in GAME_TASKS else (model.task, model.scale) for model in models.values()}) > 1:
         raise InputError("these models do different jobs, or enlarge photos by different factors; score them apart")
     clips = _clip_folders(args.folders)
     outsiders = {f"{folder}/": Outsider(folder, len(clips or args.folders) > 1) for folder in args.against}
@@ -83,7 +85,7 @@ def _clip_folders(folders: list[Path]) -> list[Path]:
 def _frame_rounds(contestants: Contestants, args: argparse.Namespace) -> list[Round]:
     models, convention = contestants.models, options.depth_convention(args)
     for name, model in models.items():
-        if model.temporal:
+        if model.task == "temporal":
             raise InputError(f"{name} needs clips, and {args.folders[0]} is none; record some with ClipRecorder")
     inputs = [args.input or ("low" if model.task == "lowlight" else "lr")]
     spec = PairSpec(model.task, model.scale, any(each.needs_depth for each in models.values()), inputs, any_ratio=True)
@@ -95,7 +97,7 @@ def _frame_rounds(contestants: Contestants, args: argparse.Namespace) -> list[Ro
 
 
 def _clip_rounds(contestants: Contestants, folders: list[Path], args: argparse.Namespace) -> list[Round]:
-    if args.input or any(model.task != "game" for model in contestants.models.values()):
+    if args.input or any(model.task not in GAME_TASKS for model in contestants.models.values()):
         raise InputError("clips are for the game models, and have one input; leave out --input and photo models")
     asked = options.depth_convention(args)
 

@@ -9,11 +9,11 @@ from ..data.clips import Clip, ClipFrame
 from ..errors import InputError
 from ..frames.depth import DepthConvention, unit_depth
 from .depth_order import greater_is_farther, uncovered_votes
-from .flow import Fit, Tracker
+from .flow import STRAY_SHIFT, Fit, Tracker, spread
 
 MIN_STEPS, MAX_FRAMES, MIN_SIDE = 5, 32, 32
 MOTION_TOLERANCE, JITTER_TOLERANCE = 0.08, 0.2  # shares of a gain
-STRAY_SHIFT, MAX_DRIFT = 0.12, 0.33  # pixels
+MAX_DRIFT = 0.33  # pixels each frame
 MIN_PATCHES = 30
 PIXELS = "render pixels"
 
@@ -47,11 +47,12 @@ def diagnose(clip: Clip) -> list[Finding]:
         remedy = "compute it from this frame's and the last frame's matrices, both without jitter"
         findings.append(Finding("motion", "wrong", "it has the jitter left in", remedy))
     motion = _motion_finding(fit, frames, units, clip.motion_scale)
-    if fit.follows and _stray(fit, tracker) > STRAY_SHIFT:
+    blank = not tracker.motion.any()
+    if fit.follows and not blank and _stray(fit, tracker) > STRAY_SHIFT:
         motion = Finding("motion", "unknown", "it cannot be measured until the jitter fits")
     if motion.verdict == "wrong" or not findings:
         findings.append(motion)
-    if not fit.follows:
+    if not fit.follows or (blank and motion.verdict == "wrong"):
         jitter = Finding("jitter", "unknown", "it cannot be measured until the motion fits")
     else:
         jitter = _jitter_finding(fit, tracker, np.array([frame.jitter for frame in frames]), units)
@@ -120,7 +121,7 @@ def _jitter_finding(fit: Fit, tracker: Tracker, jitter: np.ndarray, units: Units
         return Finding("jitter", "wrong", text, remedy)
 
     draw = "draw each frame with jittered_projection(projection, jitter_offset(...), ...), and pass that jitter"
-    shaking = _spread(fit.shifts) > STRAY_SHIFT
+    shaking = spread(fit.shifts) > STRAY_SHIFT
     if not tracker.jitter_steps.any(axis=0).all():
         if shaking and not tracker.jitter_steps.any():
             return wrong("none is given, but the picture is jittered", "pass the jitter that each frame was drawn with")
@@ -129,7 +130,7 @@ def _jitter_finding(fit: Fit, tracker: Tracker, jitter: np.ndarray, units: Units
     stray = _stray(fit, tracker)
     for lag, whose in ((1, "the last frame's"), (-1, "the next frame's")):
         drawn = np.roll(jitter, -lag, axis=0)
-        if _spread(fit.shifts - (drawn[tracker.steps - 1] - drawn[tracker.steps])) < min(stray / 2, STRAY_SHIFT):
+        if spread(fit.shifts - (drawn[tracker.steps - 1] - drawn[tracker.steps])) < min(stray / 2, STRAY_SHIFT):
             return wrong(f"each frame has {whose} jitter", "pass the jitter that this frame was drawn with")
     if stray > STRAY_SHIFT:
         return wrong("the picture shifts, but not by the jitter given", draw)
@@ -163,7 +164,7 @@ def _jitter_in_motion(tracker: Tracker, units: Units) -> tuple[np.ndarray, Fit] 
         return None
     fit = tracker.fit(tracker.motion - leak * tracker.jitter_steps[:, None, None], list(units.values()))
     gain, _ = _explain(fit.motion_gain, fit.motion_doubt, units, MOTION_TOLERANCE)
-    return (leak, fit) if _spread(gain * leak * tracker.jitter_steps) > STRAY_SHIFT else None
+    return (leak, fit) if spread(gain * leak * tracker.jitter_steps) > STRAY_SHIFT else None
 
 
 def _depth_finding(
@@ -195,12 +196,7 @@ def _depth_finding(
 
 def _stray(fit: Fit, tracker: Tracker) -> float:
     """How much the picture shakes beyond any multiple of the jitter."""
-    return _spread(fit.shifts - fit.jitter_gain * tracker.jitter_steps)
-
-
-def _spread(shifts: np.ndarray) -> float:
-    """Like an RMS, but one bad step, such as a cut, does not move it."""
-    return float(np.quantile(np.abs(shifts), 0.7))
+    return spread(fit.shifts - fit.jitter_gain * tracker.jitter_steps)
 
 
 def _pair(values: np.ndarray) -> str:

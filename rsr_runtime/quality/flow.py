@@ -23,6 +23,7 @@ COARSE_WIDTH = 80
 BEST_ACCURACY = 0.04  # pixels: aliasing leaves this much in the best of tracks
 BIAS = 0.025  # pixels that do not average out, which makes the gain of slow motion unsure
 PROPORTIONAL_ERROR = 0.02  # of a track's length, so that a few wild vectors cannot outvote the rest
+STRAY_SHIFT = 0.12  # pixels by which a whole picture may seem to shake
 AGREEING = 0.3  # pixels between a track and the fit
 
 
@@ -119,10 +120,21 @@ def _fit_gains(
 ) -> Fit:
     """The first three are steps x patches x 2."""
     causes = np.stack([motion, np.broadcast_to(jitter_steps[:, None], motion.shape)], axis=-1)
-    axes = [_regress(causes[:, :, axis], flow[..., axis], variance[..., axis], start[axis]) for axis in (0, 1)]
-    (motion_gain, jitter_gain), (motion_doubt, jitter_doubt) = np.stack(axes, axis=-1)
-    left_over, tracked = flow - motion_gain * motion, variance < AGREEING**2
-    shifts = np.ma.median(np.ma.masked_array(left_over, ~tracked), axis=1).filled(0)
+    tracked = variance < AGREEING**2
+
+    def regress(free_shifts: bool) -> np.ndarray:
+        axes = ((causes[:, :, axis], flow[..., axis], variance[..., axis], start[axis]) for axis in (0, 1))
+        return np.stack([_regress(*axis, free_shifts) for axis in axes], axis=-1)
+
+    def shifts_at(gain: np.ndarray) -> np.ndarray:
+        return np.ma.median(np.ma.masked_array(flow - gain * motion, ~tracked), axis=1).filled(0)
+
+    (motion_gain, jitter_gain), (motion_doubt, jitter_doubt) = regress(False)
+    if spread(shifts_at(motion_gain) - jitter_gain * jitter_steps) > STRAY_SHIFT:
+        # Shaking that the jitter does not explain would be put down to the motion.
+        (free_gain, _), (motion_doubt, _) = regress(True)
+        motion_gain = np.where(motion_doubt < np.abs(free_gain), free_gain, motion_gain)
+    left_over, shifts = flow - motion_gain * motion, shifts_at(motion_gain)
     agreeing = tracked & (np.abs(left_over - shifts[:, None]) < AGREEING)
     follows = bool(agreeing.sum() > tracked.sum() / 2 and agreeing.any(axis=2).sum() > textured / 10)
     stray = np.ma.masked_array(left_over - shifts[:, None], ~tracked).mean(axis=0)
@@ -131,12 +143,19 @@ def _fit_gains(
     return Fit(motion_gain, motion_doubt, jitter_gain, jitter_doubt, shifts, follows, drift)
 
 
-def _regress(causes: np.ndarray, flow: np.ndarray, variance: np.ndarray, start: float) -> np.ndarray:
-    """The two gains, then their doubts. Tracks that fit badly, such as those of particles, lose their weight."""
+def _regress(causes: np.ndarray, flow: np.ndarray, variance: np.ndarray, start: float, free_shifts: bool) -> np.ndarray:
+    """The two gains, then their doubts. Tracks that fit badly, such as those of particles, lose their weight.
+
+    With `free_shifts`, only differences within a step count, which leaves the jitter's gain meaningless.
+    """
     units = np.sqrt(np.mean(causes**2, axis=(0, 1)))
     causes, gains = causes / np.where(units, units, 1), np.array([start, 0]) * units
     for reach in np.geomspace(30, 1, 12):
         weight = 1 / (variance + (PROPORTIONAL_ERROR * flow) ** 2 + (flow - causes @ gains) ** 2 / reach)
+        if free_shifts:
+            share = weight / (weight.sum(axis=1, keepdims=True) + 1e-9)
+            causes = causes - np.einsum("sp,spi->si", share, causes)[:, None]
+            flow = flow - np.einsum("sp,sp->s", share, flow)[:, None]
         normal = np.einsum("sp,spi,spj->sij", weight, causes, causes) + 1e-6 * np.eye(2)
         moment = np.einsum("sp,spi,sp->si", weight, causes, flow)
         gains = np.linalg.solve(normal.sum(axis=0), moment.sum(axis=0))
@@ -145,6 +164,11 @@ def _regress(causes: np.ndarray, flow: np.ndarray, variance: np.ndarray, start: 
     from_bias = BIAS**2 * (1 + weight.sum()) * np.diag(np.linalg.inv(normal.sum(axis=0)))
     doubts = np.sqrt((len(others) - 1) * others.var(axis=0) + from_bias)
     return np.divide([gains, doubts], units, out=np.array([[1, 1], [np.inf, np.inf]]), where=units > 0)
+
+
+def spread(shifts: np.ndarray) -> float:
+    """Like an RMS, but one bad step, such as a cut, does not move it."""
+    return float(np.quantile(np.abs(shifts), 0.7))
 
 
 def _brightness(colour: np.ndarray) -> np.ndarray:
