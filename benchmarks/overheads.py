@@ -16,7 +16,7 @@ import pyopencl as cl
 from rsr_runtime import Upscaler
 from rsr_runtime.backends.opencl.devices import Device
 from rsr_runtime.backends.opencl.programs import build_program
-from rsr_runtime.runtime.base import Options
+from rsr_runtime.runtime.options import Options
 
 from .timing import Timer, race, wall
 
@@ -90,7 +90,7 @@ def one_core() -> tuple[float, float]:
 
 def host_work(call: Callable[[], object], arrays: Any) -> tuple[float, float]:
     """Microseconds of an OpenCL upscaler's call less its transfers and waiting, and of its launches enqueued bare."""
-    queue, launches = arrays.executor.queue, [launch for _, band in arrays.executor._bands for launch in band]
+    queue, launches = arrays.executor.queue, [launch for *_, band in arrays.executor._bands for launch in band]
     arrays.upload = arrays.finish = lambda *_: None
 
     def bare() -> None:
@@ -113,34 +113,34 @@ def host_work(call: Callable[[], object], arrays: Any) -> tuple[float, float]:
 
 
 def host_work_rows(device: int | None) -> list[tuple[str, float, float]]:
+    from rsr_runtime.backends.glsl import enums
     from rsr_runtime.backends.glsl.context import headless_context
-    from rsr_runtime.gl import TextureUpscaler, enums
+    from rsr_runtime.gl import TextureUpscaler
 
     frame, out, ctx = np.zeros((2, 2, 4), np.uint8), np.zeros((4, 4, 4), np.uint8), headless_context(430)
     texture = ctx.texture((2, 2), 4, frame)
     with Upscaler(device=device) as upscale:
         upscale(frame, out=out)
-        rows = [("arrays, OpenCL", *host_work(lambda: upscale(frame, out=out), upscale._lane.engine))]
+        rows = [("arrays, OpenCL", *host_work(lambda: upscale(frame, out=out), upscale._lane.pipeline.backend))]
     with TextureUpscaler(ctx, backend="opencl", device=device) as textures:
         textures(texture)
-        bridge: Any = textures._engine
-        if arrays := getattr(bridge._carrier, "_arrays", None):
-            bridge.run = lambda *_: arrays.run(None, None, None)
+        bridge: Any = textures._pipeline.backend
+        if arrays := getattr(bridge._carrier, "arrays", None):
+            bridge.dispatch = arrays.dispatch
             rows.append(("textures, OpenCL", *host_work(lambda: textures(texture), arrays)))
     with TextureUpscaler(ctx, backend="glsl") as textures:
         textures(texture)
-        compute: Any = textures._engine
+        compute: Any = textures._pipeline.backend
         gl, ((_, launches),) = compute._gl, compute._bands
-        launches[:] = [
-            (*launch[:3], 0, 0, launch[5]) for launch in launches
-        ]  # empty grids: a software driver works inside the call
-        gl.MemoryBarrier = gl.IsTexture  # and waits for its threads in a barrier, so an idle call stands in for that
+        # Empty grids, since a software driver works inside the call.
+        launches[:] = [(program, weights, 0, 0, barrier) for program, weights, _, _, barrier in launches]
+        gl.MemoryBarrier = gl.IsTexture  # it waits for its threads in a barrier, so an idle call stands in
 
         def bare() -> None:
             gl.QueryCounter(compute._queries[0], enums.TIMESTAMP)
-            for program, kind, weights, across, down, barrier in launches:
+            for program, weights, across, down, barrier in launches:
                 gl.UseProgram(program)
-                gl.BindBufferBase(kind, 3, weights)
+                gl.BindBufferBase(*weights)
                 gl.DispatchCompute(across, down, 1)
                 gl.MemoryBarrier(barrier)
                 gl.QueryCounter(compute._queries[1], enums.TIMESTAMP)  # as OpenCL's bare launches have events

@@ -15,7 +15,7 @@ from rsr_runtime.backends.opencl.devices import Device, choose_device
 from rsr_runtime.cli import options
 from rsr_runtime.data.files import write_file
 from rsr_runtime.model import Model, load_model, shipped_models
-from rsr_runtime.runtime.base import Options
+from rsr_runtime.runtime.options import Options
 
 from . import overheads
 from .report import Report, table

@@ -1,4 +1,4 @@
-// The few spellings in which OpenCL C and GLSL differ. pixels.cl and tiles/ use these, so GLSL compiles them too.
+// The few spellings in which OpenCL C and GLSL differ. pixels/ and tiles/ use these, so GLSL compiles them too.
 
 // Inlined by force: otherwise PoCL 3.1 shares local memory between its threads.
 #define FUNCTION __attribute__((always_inline)) static

@@ -4,15 +4,6 @@
 #define RELU 1
 #define PRELU 2
 
-// A stage's map has SCALE2 / 2 pixels to each input pixel.
-#define SCALED(even) ((even) * SCALE2 >> 1)
-#define SCALED_SIDE(side, scale2) (((side) * (scale2) + 1) >> 1)
-#define EVEN(count) (((count) + 1) & ~1)
-#define MAP_WIDTH SCALED_SIDE(GRID_WIDTH, SCALE2)
-#define MAP_HEIGHT SCALED_SIDE(GRID_HEIGHT, SCALE2)
-#define IN_WIDTH SCALED_SIDE(frame.width, IN_SCALE2)
-#define IN_HEIGHT SCALED_SIDE(frame.height, IN_SCALE2)
-
 // How far a pixel of an enlarged map lies from the centre of source pixel (place >> FACTOR_BITS), in source pixels.
 // `drift` is zero unless an odd side was halved, which makes the true ratio a little less than the factor.
 #define FACTOR (1 << FACTOR_BITS)
@@ -21,7 +12,9 @@
 
 // CAS adds this much of (the four neighbours' sum - 4 centre). `room` is min(darkest, 1 - brightest) in green.
 #define CAS_AMOUNT(room, brightest) sqrt((room) / ((brightest) + 1e-30f))
-#define CAS_WEIGHT(amount) ((amount) / (4.0f * (amount) + 3.0f * frame.sharpness - 8.0f))
+// AMD's weakest setting is already strong, so below 0.1 it fades out.
+#define CAS_FADE min(100.0f * frame.sharpness * frame.sharpness, 1.0f)
+#define CAS_WEIGHT(amount) (CAS_FADE * (amount) / (4.0f * (amount) + 3.0f * frame.sharpness - 8.0f))
 
 // The gate buffer holds the gate's own values, then partial sums of the map that it weighs.
 #define GATE_BLOCKS 64

@@ -16,4 +16,11 @@ precision highp int;
 #define BITS(x) floatBitsToUint(x)
 #define STRUCT(name, fields) struct name { fields }
 
+// Vulkan has one range of bindings for everything, and OpenGL one for each kind of resource.
+#ifdef VULKAN
+#define BINDING(opengl, vulkan) vulkan
+#else
+#define BINDING(opengl, vulkan) opengl
+#endif
+
 STRUCT(Frame, FRAME_FIELDS);

@@ -1,7 +1,6 @@
 // What every stage reaches. kernels/tiles/memory.cl is the same for OpenCL, where these are arguments.
 //
-// Defines  HALF_MAPS, GROUP_SIZE, POOL_SIZE, STAGING_SIZE, WEIGHT_COUNT, UNIFORM_WEIGHTS,
-//          WEIGHT_VALUES (in an exported shader, which carries its weights unless WEIGHTS_IN_BUFFER)
+// Defines  HALF_MAPS, GROUP_SIZE, POOL_SIZE, STAGING_SIZE
 
 layout(local_size_x = GROUP_SIZE) in;
 
@@ -20,22 +19,11 @@ vec4 widened(uvec2 value) { return vec4(unpackHalf2x16(value.x), unpackHalf2x16(
 #define narrowed(value) (value)
 #define widened(value) (value)
 #endif
-#define LOAD_MAP(index) widened(maps[index])
-#define STORE_MAP(index, value) maps[index] = narrowed(value)
+#define LOAD_MAP(index) widened(MAPS[index])
+#define STORE_MAP(index, value) MAPS[index] = narrowed(value)
 #define LOAD_POOL(index) widened(pool[index])
 #define STORE_POOL(index, value) pool[index] = narrowed(value)
-
-layout(std140, binding = 0) uniform FrameBlock { Frame frame; };
-layout(std430, binding = 1) buffer MapBlock { stored4 maps[]; };
-layout(std430, binding = 2) buffer GateBlock { vec4 gate[]; };
-#if defined(WEIGHT_VALUES) && !defined(WEIGHTS_IN_BUFFER)
-const vec4 weights[WEIGHT_COUNT] = vec4[](WEIGHT_VALUES);
-#elif UNIFORM_WEIGHTS
-layout(std140, binding = 3) uniform WeightBlock { vec4 weights[WEIGHT_COUNT]; };
-#else
-layout(std430, binding = 3) readonly buffer WeightBlock { vec4 weights[]; };
-#endif
-vec4 weight_at(int index) { return weights[index]; }  // one use: glslang copies a const array at each
+#define weight_at(index) weights[index]
 
 shared stored4 pool[POOL_SIZE];
 shared vec4 staging[STAGING_SIZE];

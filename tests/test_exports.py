@@ -7,7 +7,8 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
-from support import ROOT, levels_apart, need, noise, random_model, rsr, run, sample_frame
+from manifest_host import ManifestHost
+from support import levels_apart, need, noise, random_model, rsr, run, sample_frame
 
 from rsr_runtime import Recorder, Upscaler
 from rsr_runtime.data.images import read_rgb, write_picture
@@ -83,35 +84,23 @@ def test_int8_stays_close_and_keeps_flat_colour(tmp_path):
             "fast",
             "glsl",
             ["--any-size", "--sharpness", 0.6, "--alpha", "straight"],
-            {"output_size": (302, 182), "sharpness": 0.6},
+            {"output_size": (302, 182), "sharpness": 0.6, "alpha": "straight"},
         ),
         ("fast", "glsl-es", ["--half"], {}),
         ("balanced", "glsl-es", [], {}),
-        ("quality", "glsl-es", [], {}),
+        ("rendersr-depth", "glsl", [], {}),
     ],
 )
-def test_the_c_example_runs_exported_shaders(name, target, options, engine_options, tmp_path):
-    need("cc")
+def test_an_export_runs_from_its_manifest_alone(name, target, options, engine_options, tmp_path, ctx):
     assert rsr("export", name, "--to", target, "-o", tmp_path, *options) == 0
-    api = ["-DGLES", "-lGLESv2"] if target == "glsl-es" else ["-lOpenGL"]
-    run(
-        "cc",
-        "-Wall",
-        "-Werror",
-        f"-I{tmp_path}",
-        ROOT / "demo" / "examples" / "with_c.c",
-        "-lEGL",
-        *api,
-        "-o",
-        tmp_path / "upscale",
-    )
     frame = np.dstack([sample_frame(), np.full((121, 201), 255, np.uint8)])
     frame[:30, :, 3] = 0 if "--alpha" in options else 255
-    expected = engine(name, frame, **engine_options)
-    result = run(
-        tmp_path / "upscale", tmp_path, 201, 121, *engine_options.get("output_size", ()), input=frame.tobytes()
-    )
-    assert levels_apart(np.frombuffer(result.stdout, np.uint8).reshape(expected.shape), expected) <= 1
+    depth = noise(121, 201, 1)
+    expected = engine(name, frame, depth, **engine_options)
+    for scratch_limit in (None, 200_000):
+        host = ManifestHost(ctx, tmp_path, (201, 121), expected.shape[1::-1], scratch_limit)
+        assert levels_apart(host.run({"source": frame, "depth": depth}), expected) <= 1
+    assert len(host.bands) > 1 or len(host.manifest["steps"]) == 1
 
 
 @pytest.mark.parametrize(
@@ -126,12 +115,9 @@ def test_shaders_compile_for_vulkan_metal_and_direct3d(name, options, tmp_path):
     need("glslangValidator", "spirv-cross")
     assert rsr("export", name, "--to", "glsl", "-o", tmp_path, *options) == 0
     manifest = json.loads((tmp_path / "manifest.json").read_text())
-    assert ("depth" in [binding["name"] for binding in manifest["bindings"]]) == load_model(name).needs_depth
-    for entry in manifest["passes"]:
-        run("glslangValidator", "-V", "-DWEIGHTS_IN_BUFFER", entry["file"], "-o", "pass.spv", cwd=tmp_path)
-        count = int(re.search(r"#define WEIGHT_COUNT (\d+)", (tmp_path / entry["file"]).read_text())[1])
-        assert (tmp_path / entry["optional_weights"]["file"]).stat().st_size == 16 * count
-        run("glslangValidator", "-V", entry["file"], "-o", "pass.spv", cwd=tmp_path)
+    assert ("depth" in [resource["name"] for resource in manifest["resources"]]) == load_model(name).needs_depth
+    for entry in manifest["steps"]:
+        assert b"WARNING" not in run("glslangValidator", "-V", entry["file"], "-o", "pass.spv", cwd=tmp_path).stdout
         assert b"kernel void" in run("spirv-cross", "--msl", "pass.spv", cwd=tmp_path).stdout
         run("spirv-cross", "--hlsl", "--shader-model", 50, "pass.spv", "--output", "pass.hlsl", cwd=tmp_path)
         run("glslangValidator", "-D", "-V", "-S", "comp", "-e", "main", "pass.hlsl", "-o", "hlsl.spv", cwd=tmp_path)

@@ -31,6 +31,8 @@ with Upscaler(random_model(kind), variant=variant, sharpness=0.5) as upscale:
     if kind == "tier":
         upscale(noise_bytes(9, 5, 4))
         upscale(noise(3, 5, 4), output_size=(7, 5))
+        upscale(noise(3, 5, 4), output_size=(3, 2))
+        upscale(noise(1, 9, 4), output_size=(1, 1))
 """
 
 
@@ -68,10 +70,10 @@ def test_oclgrind_sees_a_missing_barrier():
 
 
 def test_those_runs_cover_every_operations_file():
-    request, used = Request(sharpen=True, resample=True), set()
+    request, used = Request(sharpen=True, resample="enlarge"), set()
     for kind in ("rendersr", "tier", "everything"):
         for shape in ("rows", "tiles", "layered"):
-            for each in (request, Request(sharpen=True)):
+            for each in (request, Request(sharpen=True), Request(resample="thumbnail")):
                 plan = make_plan(random_model(kind), each, Traits(vector_width=4), Variant(shape))
                 used |= {name for step in plan.steps for section in step.sections for name in section.files}
     present = {
@@ -81,7 +83,7 @@ def test_those_runs_cover_every_operations_file():
         if path.name.endswith(".cl")
     }
     always_included = {
-        f"{folder}/{name}.cl" for folder in ("rows", "tiles") for name in ("entry", "memory", "geometry", "spill")
+        f"{folder}/{name}.cl" for folder in ("rows", "tiles") for name in ("entry", "memory", "geometry")
     }
     assert present - used - always_included == {"tiles/conv_tensor.cl", "tiles/mma.cl"}
 
@@ -126,5 +128,6 @@ def test_default_gpu_kernels_do_not_spill(name, vendor, tmp_path):
     if vendor == "nvidia" and not any(os.access(f"{folder}/ptxas", os.X_OK) for folder in os.get_exec_path()):
         pytest.skip("needs ptxas, from the CUDA toolkit")
     request, traits = Request(sharpen=True), Traits(local_memory=48 << 10, constant_memory=60 << 10)
-    for step in make_plan(load_model(name), request, traits, Variant()).steps:
-        assert spills(opencl_source(step, request), vendor, tmp_path) == 0, step.name
+    plan = make_plan(load_model(name), request, traits, Variant())
+    for step in plan.steps:
+        assert spills(opencl_source(plan, step), vendor, tmp_path) == 0, step.name

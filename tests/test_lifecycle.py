@@ -14,9 +14,9 @@ from rsr_runtime.backends.opencl import executor, programs
 from rsr_runtime.backends.opencl.devices import Device, choose_device
 from rsr_runtime.data.cache import cache_path
 from rsr_runtime.model import load_model
-from rsr_runtime.plan import Variant, default_variant, source
-from rsr_runtime.runtime import base, tuner
-from rsr_runtime.runtime.base import Options
+from rsr_runtime.plan import PixelFormat, Variant, default_variant, source
+from rsr_runtime.runtime import pipeline, tuner, winners
+from rsr_runtime.runtime.options import Options, read_options
 
 FRAME = noise_bytes(48, 64, 3)
 
@@ -26,8 +26,8 @@ def forbid(monkeypatch, owner, name):
 
 
 @pytest.mark.parametrize("kind", ["CPU", "discrete GPU"])
-def test_a_frame_allocates_compiles_and_binds_nothing(kind, monkeypatch):
-    with Upscaler("fast") as upscale:
+def test_a_frame_allocates_compiles_and_binds_nothing_even_at_a_new_sharpness(kind, monkeypatch):
+    with Upscaler("fast", sharpness=0.3) as upscale:
         monkeypatch.setattr(Device, "kind", kind)
         out = upscale(FRAME)
         expected, out[:] = out.copy(), 0
@@ -35,10 +35,13 @@ def test_a_frame_allocates_compiles_and_binds_nothing(kind, monkeypatch):
             (cl, "Buffer"),
             (executor, "build_program"),
             (executor.Executor, "bind"),
-            (executor.Executor, "configure"),
+            (executor.Executor, "attach"),
+            (pipeline, "make_schedule"),
         ]:
             forbid(monkeypatch, owner, name)
         assert np.array_equal(upscale(FRAME, out=out), expected)
+        upscale.sharpness = 1
+        assert not np.array_equal(upscale(FRAME, out=out), expected)
 
 
 @pytest.mark.parametrize("kind", ["CPU", "discrete GPU"])
@@ -48,7 +51,7 @@ def test_dynamic_resolution_allocates_and_compiles_nothing(kind, monkeypatch):
         expected = [fresh(FRAME[y : y + h, x : x + w]) for x, y, w, h in viewports]
         monkeypatch.setattr(Device, "kind", kind)
         out = upscale(FRAME, viewport=viewports[0])
-        for owner, name in [(cl, "Buffer"), (executor, "build_program"), (base, "make_plan")]:
+        for owner, name in [(cl, "Buffer"), (executor, "build_program"), (pipeline, "make_plan")]:
             forbid(monkeypatch, owner, name)
         for viewport, picture in zip(viewports, expected, strict=True):
             assert np.abs(upscale(FRAME, viewport=viewport, out=out).astype(int) - picture).max() <= 1
@@ -59,7 +62,7 @@ def test_the_fused_plan_is_one_launch_with_no_full_size_map():
         pytest.skip("a GPU's local memory cannot hold RenderSR whole")
     with Upscaler("rendersr", sharpness=0.7) as upscale:
         upscale(FRAME)
-        assert len(upscale.timings.steps) == 1 and upscale._lane.job.plan.cell_bytes == 0
+        assert len(upscale.timings.steps) == 1 and "maps" not in upscale._lane.pipeline._buffer_sizes
 
 
 def test_timings_name_every_layer(backend):
@@ -105,12 +108,14 @@ def test_use_after_close(backend):
             use()
 
 
-def test_a_failed_build_leaves_the_upscaler_usable(backend, monkeypatch):
+def test_a_failed_build_names_our_file_and_line_and_leaves_the_upscaler_usable(backend, monkeypatch):
+    real = source.read_source
+    line = real("pixels/output.cl").count("\n") + 1
     with Upscaler("fast", backend=backend) as upscale:
         with monkeypatch.context() as patch, pytest.raises(BuildError) as caught:
-            patch.setattr(source, "read_source", lambda name: "nonsense here;")
+            patch.setattr(source, "read_source", lambda name: real(name) + "nonsense;" * (name == "pixels/output.cl"))
             upscale(FRAME)
-        assert "error" in caught.value.log and "\n" not in str(caught.value)
+        assert f"kernels/pixels/output.cl:{line}" in str(caught.value) and "\n" not in str(caught.value)
         assert upscale(FRAME).shape == (96, 128, 3)
 
 
@@ -119,7 +124,7 @@ def test_running_out_of_memory_leaves_the_upscaler_usable(monkeypatch):
     with Upscaler("fast", plan="layered") as upscale:
         expected = upscale(FRAME)
         with monkeypatch.context() as patch, pytest.raises(OutOfMemoryError):
-            patch.setattr(cl, "Buffer", lambda context, flags, size=0, **_: real(context, flags, too_large))
+            patch.setattr(cl, "Buffer", lambda context, flags, size=0, **_: real(context, 0, too_large))
             upscale(noise_bytes(200, 200, 3))
         assert np.array_equal(upscale(FRAME), expected)
 
@@ -146,7 +151,7 @@ def test_the_tuner_refuses_a_wrong_variant_and_its_winner_is_used(backend, monke
     real = source.read_source
     spoiled = "\n#if HALF_MAPS\n#undef ACTIVATE\n#define ACTIVATE(value, block) (value)\n#endif\n"
     monkeypatch.setattr(source, "read_source", lambda name: real(name) + spoiled * (name == "tiles/geometry.cl"))
-    for module in (tuner, base):
+    for module in (tuner, winners):
         monkeypatch.setattr(module, "candidates", lambda *_: [bad, good])
     search = tuner.Tuner(random_model("tier"), (32, 32), Options(backend=backend))
     trials = list(search.trials())
@@ -155,7 +160,7 @@ def test_the_tuner_refuses_a_wrong_variant_and_its_winner_is_used(backend, monke
     def variant_in_use():
         with Upscaler(random_model("tier"), backend=backend) as upscale:
             upscale(FRAME)
-            return upscale._lane.job.plan.variant
+            return upscale._lane.pipeline.schedule.plan.variant
 
     assert variant_in_use() == good
     for path in cache_path("tuning", "").parent.iterdir():
@@ -165,14 +170,14 @@ def test_the_tuner_refuses_a_wrong_variant_and_its_winner_is_used(backend, monke
 
 def test_tuned_half_precision_is_kept_to_eight_bit_frames_and_its_own_weights(monkeypatch):
     half, model = Variant(precision="half-storage"), load_model("fast")
-    monkeypatch.setattr(base, "candidates", lambda *_: [half])
+    monkeypatch.setattr(winners, "candidates", lambda *_: [half])
     tuner.write_winner(choose_device().identity, model, False, half)
     retrained = load_model("fast")
     retrained.nodes[0].weights["slope"][0] += 1
 
     def precision(model, element, **options):
-        with Upscaler(model, **options) as upscale:
-            return upscale._choose_variant(base.PixelFormat(element)).precision
+        settings = read_options(model, options)
+        return winners.choose_variant(choose_device(), model, settings, PixelFormat(element)).precision
 
     assert precision(model, "UINT8") == "half-storage"
     assert (

@@ -128,19 +128,20 @@ def test_tiles_fit_the_smallest_gpu(backend, kind):
         upscaler(random_model(kind), backend, Variant(group_size=256)), local_memory=16384, group_size=128
     ) as upscale:
         assert error(upscale, 37, 45) < TOLERANCE
-        assert all(step.local_bytes <= 16384 and step.group_size <= 128 for step in upscale._lane.job.plan.steps)
+        assert all(
+            step.local_bytes <= 16384 and step.group_size <= 128 for step in upscale._lane.pipeline.schedule.plan.steps
+        )
 
 
 @pytest.mark.parametrize("kind, size", [("everything", None), ("everything", (101, 217)), ("rendersr", (67, 149))])
-@pytest.mark.parametrize("backend, shape", [("opencl", "rows"), ("opencl", "tiles"), ("glsl", "tiles")])
+@pytest.mark.parametrize("backend, shape", ENGINES[:4])
 def test_bands_leave_no_seam(backend, shape, kind, size, monkeypatch):
     with limited(upscaler(random_model(kind), backend, shape, sharpness=0.5), buffer_limit=100_000) as upscale:
         monkeypatch.setattr(Device, "kind", "discrete GPU")  # so that frames are copied, a band at a time
         assert error(upscale, 83, 45, size) < 3e-3  # CAS takes a square root near black and white
         upscale.sharpness = 0
         assert error(upscale, 83, 45, size) < TOLERANCE
-        engine = upscale._lane.engine
-        assert len((engine.executor if backend == "opencl" else engine._compute)._bands) > 1
+        assert len(upscale._lane.pipeline.schedule.bands) > 1
 
 
 def test_half_storage_stays_within_a_level(backend):

@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import sys
 from contextlib import contextmanager
 
 import moderngl
@@ -12,9 +13,11 @@ import pytest
 from support import levels_apart, limited, noise, noise_bytes, random_model
 
 from rsr_runtime import ClosedError, DeviceError, InputError, Upscaler
+from rsr_runtime.backends.bridge import sharing
+from rsr_runtime.backends.glsl import enums
+from rsr_runtime.backends.glsl.api import Gl
 from rsr_runtime.backends.opencl.devices import Device
-from rsr_runtime.gl import TextureUpscaler, bridge, enums
-from rsr_runtime.gl.api import Gl
+from rsr_runtime.gl import TextureUpscaler
 
 FRAME, DEPTH = noise_bytes(23, 37, 4), noise(23, 37, 1)[..., 0]
 
@@ -32,7 +35,7 @@ def download(texture, dtype=np.uint8):
 
 
 def from_arrays(frame, depth=None, model="fast", **options):
-    with Upscaler(model, **({"alpha": "independent"} | options)) as upscale:
+    with Upscaler(model, **options) as upscale:
         return upscale(frame, depth)
 
 
@@ -223,7 +226,7 @@ def test_unusable_textures_are_refused_with_the_remedy(ctx, backend):
         ((multisampled, depth), "resolve it"),
         ((multisampled.glo, depth), "resolve it"),
         ((ctx.texture((37, 23), 4, dtype="u1"), depth), "unsupported format"),
-        ((ctx.renderbuffer((37, 23)), depth), "not a texture"),
+        ((ctx.renderbuffer((37, 23)), depth), "is a renderbuffer"),
         ((FRAME, depth), "not a texture"),
         ((9999, depth), "not a texture"),
         ((colour, None), "needs depth"),
@@ -250,38 +253,68 @@ def test_a_hardware_context_takes_glsl(ctx):
         assert upscale.backend == "glsl"
 
 
+class SharingDriver:
+    """The C entry points of cl_khr_gl_sharing. They share by copying at each hand-over, as the extension allows."""
+
+    def __init__(self, ctx, delivers):
+        self.gl, self.delivers, self.buffers = Gl(ctx), delivers, {}
+
+    def entry_points(self):
+        """Behind the real prototypes, so that arguments pass as they would to C."""
+        return {
+            name: ctypes.CFUNCTYPE(result, *arguments)(getattr(self, name))
+            for name, (result, arguments) in sharing.ENTRY_POINTS.items()
+        }
+
+    def clCreateContext(self, properties, count, devices, notify, user_data, status):
+        listed = (ctypes.c_ssize_t * 7).from_address(properties)
+        device = cl.Device.from_int_ptr(ctypes.c_void_p.from_address(devices).value)
+        current = ctypes.CFUNCTYPE(ctypes.c_ssize_t)(("eglGetCurrentContext", ctypes.CDLL("libEGL.so.1")))()
+        named = {
+            0x2008: current or listed[1],
+            0x2009 if current else 0x200A: listed[3],
+            0x1084: device.platform.int_ptr,
+        }
+        if dict(zip(listed[0:6:2], listed[1:6:2], strict=True)) != named or listed[6] or count != 1:
+            ctypes.c_int.from_address(status).value = -1000  # CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR
+            return None
+        return self.handed_over(cl.Context([device]), "clRetainContext")
+
+    def clCreateFromGLBuffer(self, context, flags, name, status):
+        self.gl.BindBuffer(0x8F36, name)
+        size = self.gl.ask(self.gl.GetBufferParameteriv, 0x8F36, enums.BUFFER_SIZE)[0]
+        handle = self.handed_over(cl.Buffer(cl.Context.from_int_ptr(context), flags, size), "clRetainMemObject")
+        self.buffers[handle] = name, np.zeros(size, np.uint8)
+        return handle
+
+    def clEnqueueAcquireGLObjects(self, queue, count, buffers, *events):
+        for buffer, copy in self.each_bound(count, buffers):
+            self.gl.GetBufferSubData(0x8F36, 0, copy.size * self.delivers, copy.ctypes.data)
+            cl.enqueue_copy(cl.CommandQueue.from_int_ptr(queue), buffer, copy)
+        return 0
+
+    def clEnqueueReleaseGLObjects(self, queue, count, buffers, *events):
+        for buffer, copy in self.each_bound(count, buffers):
+            cl.enqueue_copy(cl.CommandQueue.from_int_ptr(queue), copy, buffer)
+            self.gl.BufferSubData(0x8F36, 0, copy.size, copy.ctypes.data)
+        return 0
+
+    def each_bound(self, count, buffers):
+        for handle in (ctypes.c_void_p * count).from_address(buffers):
+            name, copy = self.buffers[handle]
+            self.gl.BindBuffer(0x8F36, name)
+            yield cl.Buffer.from_int_ptr(handle), copy
+
+    def handed_over(self, thing, retain):
+        getattr(ctypes.CDLL(cl._cl.__file__), retain)(ctypes.c_void_p(thing.int_ptr))
+        return thing.int_ptr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the fake driver knows Linux's window systems")
 @pytest.mark.parametrize("works", [True, False])
 def test_sharing_is_used_only_if_a_pattern_survives_it(ctx, monkeypatch, works):
-    gl = Gl(ctx)
-
-    class MockDriver:
-        """Shares by copying at each hand-over, as the extension allows."""
-
-        def __init__(self, device):
-            self.context, self.names = device.context, {}
-
-        def wrap(self, name):
-            gl.BindBuffer(0x8F36, name)
-            buffer = cl.Buffer(
-                self.context, cl.mem_flags.READ_WRITE, gl.ask(gl.GetBufferParameteriv, 0x8F36, enums.BUFFER_SIZE)[0]
-            )
-            self.names[buffer.int_ptr] = name
-            return buffer
-
-        @contextmanager
-        def acquired(self, queue, buffers):
-            copies = [(buffer, np.zeros(buffer.size, np.uint8)) for buffer in buffers]
-            for buffer, copy in copies:
-                gl.BindBuffer(0x8F36, self.names[buffer.int_ptr])
-                gl.GetBufferSubData(0x8F36, 0, copy.size * works, copy.ctypes.data)
-                cl.enqueue_copy(queue, buffer, copy)
-            yield
-            for buffer, copy in copies:
-                cl.enqueue_copy(queue, copy, buffer)
-                gl.BindBuffer(0x8F36, self.names[buffer.int_ptr])
-                gl.BufferSubData(0x8F36, 0, copy.size, copy.ctypes.data)
-
-    monkeypatch.setattr(bridge, "Sharing", MockDriver)
+    monkeypatch.setattr(sharing, "_entry_points", SharingDriver(ctx, works).entry_points)
+    monkeypatch.setattr(cl.Device, "extensions", property(lambda _: "cl_khr_gl_sharing"))
     with TextureUpscaler(ctx, "fast", backend="opencl") as upscale:
         assert ("shares memory" if works else "test pattern") in upscale.reason
         for frame in (FRAME[:9], FRAME, FRAME[:5, :7]):

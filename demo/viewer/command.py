@@ -9,7 +9,7 @@ from rsr_runtime import DeviceError, InputError, console
 from rsr_runtime.data.images import image_format, write_picture
 from rsr_runtime.frames.limits import check_input_size
 from rsr_runtime.model import DEFAULT_MODEL, Model, load_model, shipped_models
-from rsr_runtime.runtime.base import BACKENDS
+from rsr_runtime.runtime.options import BACKENDS
 
 from .settings import FILTERS, VIEWS, Settings
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from imgui_bundle import imgui
 
-from rsr_runtime.runtime.base import BACKENDS, PLANS
+from rsr_runtime.runtime.options import BACKENDS, PLANS
 
 from ..scene import ANTI_ALIASING
 from .settings import Settings

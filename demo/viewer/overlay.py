@@ -6,7 +6,7 @@ from importlib.resources import files
 import numpy as np
 from imgui_bundle import ImVec2, ImVec4, imgui
 
-from rsr_runtime.runtime.base import BACKENDS, PLANS
+from rsr_runtime.runtime.options import BACKENDS, PLANS
 
 from ..scene import ANTI_ALIASING
 from .controls import CONTROLS

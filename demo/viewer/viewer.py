@@ -10,9 +10,9 @@ import moderngl
 import numpy as np
 from imgui_bundle import imgui
 
+from rsr_runtime.backends.glsl import enums
+from rsr_runtime.backends.glsl.api import Gl
 from rsr_runtime.data.images import write_picture
-from rsr_runtime.gl import enums
-from rsr_runtime.gl.api import Gl
 
 from .compositor import Compositor, missing_for_view
 from .controls import apply_input

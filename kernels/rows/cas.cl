@@ -2,7 +2,7 @@
 // It is always computed inside pack.cl, where the three channels share the work on green.
 
 FUNCTION vec VALUE(PARAMETERS int c, int v, int x, int y) {
-    int above = y > 0 ? y - 1 : y, below = y + 1 < MAP_HEIGHT ? y + 1 : y;
+    int above = y > 0 ? y - 1 : y, below = y + 1 < frame.out_height ? y + 1 : y;
     ivec columns = COLUMNS(v, x, SCALE2);
     vec taps[2][5];  // of green, and of this channel
     EACH(i, 2) {
@@ -11,7 +11,7 @@ FUNCTION vec VALUE(PARAMETERS int c, int v, int x, int y) {
         taps[i][1] = saturated(IN0(ARGUMENTS channel, v, x, above));
         taps[i][2] = saturated(IN0(ARGUMENTS channel, v, x, below));
         taps[i][3] = columns > 0 ? saturated(IN0(ARGUMENTS channel, v, x - 1, y)) : taps[i][0];
-        taps[i][4] = columns < MAP_WIDTH - 1 ? saturated(IN0(ARGUMENTS channel, v, x + 1, y)) : taps[i][0];
+        taps[i][4] = columns < frame.out_width - 1 ? saturated(IN0(ARGUMENTS channel, v, x + 1, y)) : taps[i][0];
     }
     vec darkest = taps[0][0], brightest = taps[0][0], ring = 0.0f;
     EACH(j, 4) {

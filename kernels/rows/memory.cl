@@ -4,8 +4,8 @@
 // Layout   A vector lane stands for four input pixels in a row, so a map has PHASES pixels in each lane:
 //          column = PHASES * lane + x. A row is [channel][phase][LANES]. Neighbours, shuffles and Winograd tiles are
 //          then plain loads, with no permutes between unpacking and packing.
-// Edges    Every stage computes the strip's whole width. Wrong values creep in from its sides, but never past HALO.
-// Defines  WIDTH (floats in a vector), VECTORS (across a strip), HALO (input pixels on each side)
+// Edges    Every stage computes the strip's whole width. Wrong values creep in from its sides, within its margins.
+// Defines  WIDTH (floats in a vector), VECTORS (across a strip), STRIP_MARGIN (input pixels on each side)
 
 #define JOIN_(a, b) a##b
 #define JOIN(a, b) JOIN_(a, b)
@@ -14,7 +14,11 @@ typedef JOIN(int, WIDTH) ivec;
 typedef JOIN(uint, WIDTH) uvec;
 typedef vec __attribute__((aligned(4))) unaligned_vec;
 typedef uchar16 __attribute__((aligned(1))) unaligned_bytes;
+#ifdef SWIZZLED
+#define PLAIN_BYTES 0
+#else
 #define PLAIN_BYTES (ELEMENT == UINT8 && SOURCE_CHANNELS >= 3 && !HDR && ALPHA != PREMULTIPLIED && CHANNELS == 3)
+#endif
 #define TO_VEC JOIN(convert_float, WIDTH)
 #define TO_IVEC JOIN(convert_int, WIDTH)
 #define LANE_NUMBERS (*(constant ivec *)&lane_numbers)
@@ -23,18 +27,15 @@ constant int16 lane_numbers = (int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 
 // x and y: the strip's first column, and the step's first row, in input pixels. The job is rows top to bottom.
 STRUCT(Strip, int number; int x; int vectors; int y; int top; int bottom;);
 
-#define BUFFERS const Frame frame, global const uchar *source, global const uchar *depth, global uchar *target, \
-    global const float *weights, global float *maps, global float *gate
-#define PARAMETERS BUFFERS, global float *scratch, const Strip strip,
-#define ARGUMENTS frame, source, depth, target, weights, maps, gate, scratch, strip,
+#define PARAMETERS RESOURCE_PARAMETERS, global float *ring_memory, const Strip strip,
+#define ARGUMENTS RESOURCE_ARGUMENTS, ring_memory, strip,
 
-#define GRID_WIDTH frame.width
-#define GRID_HEIGHT frame.height
 #define LANES (WIDTH * VECTORS)
-#define STRIP_STEP (4 * LANES - 2 * HALO)
+#define STRIP_STEP (4 * LANES - 2 * STRIP_MARGIN)
+#define STRIPS ((WIDTH_OF(STRIP_GRID) + STRIP_STEP - 1) / STRIP_STEP)
 #define PHASES (2 * SCALE2)
 #define WEIGHT(index) weights[WEIGHTS_AT + (index)]
-#define STAGING (scratch + STAGING_AT)
+#define STAGING (ring_memory + STAGING_AT)
 
 // A stage runs MARGIN rows ahead of the step, so that its readers find their lower neighbours ready.
 #define FIRST_ROW (SCALED(strip.y) + MARGIN)

@@ -1,11 +1,12 @@
-// Writes the strip's own columns of the picture: to the frame, or to `maps` for resampling (MAP_AT >= 0).
+// Writes the strip's own columns of the picture: to the frame, or to the buffer MAPS for resampling.
 // Plain 8-bit pixels are rounded, put back in order and packed a vector at a time.
 
 STAGE RUN(PARAMETERS int unused) {
-    const int origin = SCALED(strip.x), left = SCALED(HALO), right = min(left + SCALED(STRIP_STEP), MAP_WIDTH - origin);
+    const int origin = SCALED(strip.x), left = SCALED(STRIP_MARGIN);
+    const int right = min(left + SCALED(STRIP_STEP), MAP_WIDTH - origin);
     EACH_ROW(y, 1) {
         if (y < SCALED(strip.top) || y >= SCALED(strip.bottom)) continue;
-#if MAP_AT < 0 && PLAIN_BYTES
+#if !defined(MAPS) && PLAIN_BYTES
         global uint *words = (global uint *)STAGING;
         for (int v = 0; v < strip.vectors; v++) {
             uvec pixels[PHASES], zipped[PHASES];
@@ -25,9 +26,10 @@ STAGE RUN(PARAMETERS int unused) {
             }
             EACH(i, PHASES) ((global uvec *)words)[v * PHASES + i] = pixels[i];
         }
-        if (ALPHA != NO_ALPHA) {
+#if ALPHA != NO_ALPHA
+        {
             uint opaque = 255;
-            int first = max(strip.x + HALO - 1, 0), last = min(strip.x + HALO + STRIP_STEP, frame.width - 1);
+            int first = max(strip.x + STRIP_MARGIN - 1, 0), last = min(strip.x + STRIP_MARGIN + STRIP_STEP, frame.width - 1);
             int above = max(y - SCALE2 / 4, 0) * 2 / SCALE2, below = (y + SCALE2 / 4) * 2 / SCALE2;
             for (int row = above; row <= min(below, frame.height - 1); row++) {
                 global const uint *pixels = (global const uint *)source + SOURCE_INDEX(0, row);
@@ -38,6 +40,7 @@ STAGE RUN(PARAMETERS int unused) {
                 words[i] = (words[i] & 0xffffff) | alpha << 24;
             }
         }
+#endif
         global uchar *out = target + TARGET_INDEX(origin + left, y) * TARGET_CHANNELS;
         int i = left;
         for (; i + 6 <= right; i += 4, out += 4 * TARGET_CHANNELS) {  // the 16 bytes stay inside this strip's columns
@@ -51,10 +54,10 @@ STAGE RUN(PARAMETERS int unused) {
         for (int i = left; i < right; i++) {
             global const float *red = STAGING + (uint)i % PHASES * LANES + (uint)i / PHASES;
             float4 pixel = (float4)(red[0], red[PHASES * LANES], red[2 * PHASES * LANES], 0.0f);
-#if MAP_AT < 0
+#ifndef MAPS
             store_pixel(ARGUMENTS origin + i, y, pixel);
 #else
-            ((global float4 *)maps)[MAP_INDEX(0, origin + i, y)] = pixel;
+            MAPS[MAP_INDEX(0, origin + i, y)] = pixel;
 #endif
         }
 #endif

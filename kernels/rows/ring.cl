@@ -3,7 +3,7 @@
 // Defines  RING_AT, RING_ROWS, CHANNEL_PITCH (padded, so that channels do not fight over cache sets)
 
 FUNCTION global float *PLACE(PARAMETERS int c, int v, int x, int y) {
-    global float *row = scratch + RING_AT + (uint)(y + 4096 * RING_ROWS) % RING_ROWS * (CHANNELS * CHANNEL_PITCH);
+    global float *row = ring_memory + RING_AT + (uint)(y + 4096 * RING_ROWS) % RING_ROWS * (CHANNELS * CHANNEL_PITCH);
     return row + (long)c * CHANNEL_PITCH + (long)v * WIDTH + (x & (PHASES - 1)) * LANES + (x & -PHASES) / PHASES;
 }
 

@@ -1,12 +1,12 @@
 // Puts a map aside for after the gate. For the gate's own input (SUMMED), also sums each row of the strip.
 //
-// Layout   gate  [4 GATE_BLOCKS + (row * strips + strip) * channels, rounded up to 4, + channel]
+// Layout   gate  [GATE_BLOCKS + (row * strips + strip) * blocks + block]
 
 STAGE RUN(PARAMETERS int unused) {
     EACH_ROW(y, 1) {
         if (y < SCALED(strip.top) || y >= SCALED_SIDE(strip.bottom, SCALE2)) continue;
-        global float *sums = gate + 4 * GATE_BLOCKS + (y * frame.strips + strip.number) * ((CHANNELS + 3) & ~3);
-        const int left = strip.x + HALO, width = min(STRIP_STEP, frame.width - left);
+        const int left = strip.x + STRIP_MARGIN, width = min(STRIP_STEP, frame.width - left);
+        float sums[(CHANNELS + 3) & ~3] = {0};
         for (int c = 0; c < CHANNELS; c++) {
             vec sum = 0.0f;
             for (int v = 0; v < strip.vectors; v++) EACH(x, PHASES) {
@@ -15,8 +15,11 @@ STAGE RUN(PARAMETERS int unused) {
             }
             float4 quarter = 0.0f;
             EACH(i, WIDTH / 4) quarter += ((float4 *)&sum)[i];
-            if (SUMMED) sums[c] = quarter.x + quarter.y + quarter.z + quarter.w;
+            sums[c] = quarter.x + quarter.y + quarter.z + quarter.w;
         }
-        if (SUMMED) for (int c = CHANNELS; c % 4; c++) sums[c] = 0.0f;
+#if SUMMED
+        const int blocks = (CHANNELS + 3) / 4, first = GATE_BLOCKS + (y * STRIPS + strip.number) * blocks;
+        for (int block = 0; block < blocks; block++) gate[first + block] = vload4(block, sums);
+#endif
     }
 }

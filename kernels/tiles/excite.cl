@@ -2,12 +2,14 @@
 //
 // Layout   weights  squeeze: bias, slopes, [input channel][HIDDEN_BLOCKS]; then excite: bias, [hidden channel][BLOCKS]
 //          staging  the sum's tree, then the means, then the hidden layer
+// Defines  HIDDEN_BLOCKS, STRIP_STEP (the columns that each partial sum covers)
 
 FUNCTION void RUN(PARAMETERS int item) {
     const int means = GROUP_SIZE, hidden = GROUP_SIZE + BLOCKS, excite = (2 + 4 * BLOCKS) * HIDDEN_BLOCKS;
+    int parts = frame.height * ((frame.width + STRIP_STEP - 1) / STRIP_STEP);
     for (int block = 0; block < BLOCKS; block++) {
         float4 sum = SPLAT(0.0f);
-        for (int part = item; part < frame.height * frame.strips; part += GROUP_SIZE)
+        for (int part = item; part < parts; part += GROUP_SIZE)
             sum += gate[GATE_BLOCKS + part * BLOCKS + block];
         sum = group_sum(ARGUMENTS item, sum);
         if (item == 0) staging[means + block] = sum / (TO_FLOAT(frame.width) * TO_FLOAT(frame.height));

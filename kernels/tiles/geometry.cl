@@ -1,13 +1,9 @@
 // Where tiles and maps lie. Coordinates count from the frame's top left corner, in the pixels of the map at hand.
 //
 // Layout   A map is [block][row][column] of four channels. It reaches past the tile by MARGIN pixels in the pool,
-//          and past the band by MAP_APRON input pixels in `maps`, so no reader checks an edge.
+//          and past the band by BAND_MARGIN places in its buffer, so no reader checks an edge.
 //          Under ZERO_BORDER the writer stores zeros outside the frame.
-// Defines  TILE_WIDTH, TILE_HEIGHT; APRON: how far past the band this launch works; OUTPUT_GRID: tiles are cut from
-//          the resampled picture, not from the input
-
-#define GRID_WIDTH (OUTPUT_GRID == 1 ? frame.out_width : frame.width)
-#define GRID_HEIGHT (OUTPUT_GRID == 1 ? frame.out_height : frame.height)
+// Defines  TILE_GRID, TILE_WIDTH, TILE_HEIGHT, LAUNCH_MARGIN (how far past the band this launch works)
 
 #define BLOCKS ((CHANNELS + 3) / 4)
 #define IN_BLOCKS ((IN_CHANNELS + 3) / 4)
@@ -23,15 +19,17 @@
 #define ROWS (SCALED(TILE_HEIGHT) + 2 * MARGIN)
 #define POOL_INDEX(block, column, row) (POOL_AT + ((block) * ROWS + (row) - TOP) * COLUMNS + (column) - LEFT)
 
-FUNCTION Tile find_tile(Frame extent, int across, int down) {
-    int top = OUTPUT_GRID == 1 ? extent.out_top : extent.band_top;
-    int width = OUTPUT_GRID == 1 ? extent.out_width : EVEN(extent.width);
-    int height = OUTPUT_GRID == 1 ? extent.out_rows : EVEN(extent.band_rows);
+FUNCTION Tile find_tile(Frame frame, int across, int down) {
+    int top = BAND_TOP_OF(TILE_GRID), width = WIDTH_OF(TILE_GRID), height = BAND_ROWS_OF(TILE_GRID);
+    if (TILE_GRID != DISPLAY) {  // a network may have maps of half the size
+        width = EVEN(width);
+        height = EVEN(height);
+    }
     Tile found;
-    found.x = across * TILE_WIDTH - APRON;
-    found.y = top + down * TILE_HEIGHT - APRON;
-    found.width = min(TILE_WIDTH, width + APRON - found.x);
-    found.height = min(TILE_HEIGHT, top + height + APRON - found.y);
+    found.x = across * TILE_WIDTH - LAUNCH_MARGIN;
+    found.y = top + down * TILE_HEIGHT - LAUNCH_MARGIN;
+    found.width = min(TILE_WIDTH, width + LAUNCH_MARGIN - found.x);
+    found.height = min(TILE_HEIGHT, top + height + LAUNCH_MARGIN - found.y);
     return found;
 }
 

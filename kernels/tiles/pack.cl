@@ -1,8 +1,18 @@
 // Writes the picture in the frame's format. Neighbouring items write neighbouring pixels.
+//
+// Inputs   IN1, for a thumbnail with alpha or HDR: the frame's own mean under each output pixel
 
 FUNCTION void RUN(PARAMETERS int item) {
     for (int index = item; index < COLUMNS * ROWS; index += GROUP_SIZE) {
         int x = LEFT + index % COLUMNS, y = TOP + index / COLUMNS;
-        if (x < MAP_WIDTH && y < min(BOTTOM, MAP_HEIGHT)) store_pixel(ARGUMENTS x, y, IN0(ARGUMENTS 0, x, y));
+        if (x >= frame.out_width || y >= min(BOTTOM, frame.out_height)) continue;
+#ifdef IN1
+        float4 pixel = decoded(IN0(ARGUMENTS 0, x, y)), mean = IN1(ARGUMENTS 0, x, y);
+        if (HDR == 1) pixel = max(pixel, mean);  // a mean of logarithms has lost the highlights' light
+        pixel.w = mean.w;
+        write_pixel(ARGUMENTS x, y, pixel);
+#else
+        store_pixel(ARGUMENTS x, y, IN0(ARGUMENTS 0, x, y));
+#endif
     }
 }

@@ -1,4 +1,4 @@
-// A stage's own map: in the pool for this launch (POOL_AT >= 0), in `maps` for later ones (MAP_AT >= 0), or both.
+// A stage's own map: in the pool for this launch (POOL_AT >= 0), in the buffer MAPS for later ones, or both.
 
 #if POOL_AT >= 0
 FUNCTION float4 READ(PARAMETERS int block, int x, int y) { return LOAD_POOL(POOL_INDEX(block, x, y)); }
@@ -9,7 +9,7 @@ FUNCTION void WRITE(PARAMETERS int block, int x, int y, float4 value) {
 #if POOL_AT >= 0
     STORE_POOL(POOL_INDEX(block, x, y), kept);
 #endif
-#if MAP_AT >= 0
+#ifdef MAPS
     if (MARGIN == 0 || (x >= LEFT + MARGIN && x < RIGHT - MARGIN && y >= TOP + MARGIN && y < BOTTOM - MARGIN))
         STORE_MAP(MAP_INDEX(block, x, y), kept);
 #endif

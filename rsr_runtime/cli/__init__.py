@@ -15,6 +15,7 @@ COMMANDS = {
     "train": "train a model, or fine-tune one on your own frames",
     "capture": "render frame sets or clips from the demo scene",
     "profile": "time each step on your device",
+    "plan": "show a frame's steps, resources and memory",
     "verify": "check your device's results against PyTorch",
     "tune": "find the fastest kernels for your device",
     "export": "write a model in another engine's format",

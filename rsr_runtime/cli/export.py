@@ -8,6 +8,7 @@ from ..data.files import write_file, write_files
 from ..errors import InputError
 from ..model import Model, load_model
 from ..plan import PixelFormat, Request
+from ..plan.frame import Constants
 from ..plan.request import ALPHA_MODES
 from . import options
 
@@ -20,9 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="M", help="a shipped name or a file")
     parser.add_argument("--to", choices=FORMATS, required=True)
     parser.add_argument("-o", "--output", type=Path, required=True, help="a folder for GLSL, otherwise a file")
-    parser.add_argument(
-        "--sharpness", type=float, metavar="S", help="adds CAS; in GLSL it is a uniform, and 0 removes the pass"
-    )
+    parser.add_argument("--sharpness", type=float, metavar="S", help="adds CAS; in GLSL its strength is then a uniform")
     parser.add_argument("--calibrate", type=Path, nargs="+", metavar="FOLDER", help="frame sets, for onnx-int8")
     shader = parser.add_argument_group("glsl and glsl-es")
     shader.add_argument("--target-format", choices=TARGETS, help="(default: rgba8, and rgba16f with --hdr)")
@@ -70,11 +69,11 @@ def _shaders(model: Model, args: argparse.Namespace) -> dict[str, str | bytes]:
         srgb=args.srgb,
         rgba_target=True,
     )
-    request = Request(pixels, depth_kind=args.depth_kind, sharpen=args.sharpness != 0, resample=args.any_size)
     sharpness = model.sharpness if args.sharpness is None else args.sharpness
-    return export_glsl(
-        model, request, target, sharpness, options.depth_convention(args), args.to == "glsl-es", args.half
-    )
+    resample = "enlarge" if args.any_size and not model.temporal else "none"
+    request = Request(pixels, depth_kind=args.depth_kind, sharpen=sharpness > 0, resample=resample)
+    defaults = Constants(sharpness, *options.depth_convention(args).nearness_terms)
+    return export_glsl(model, request, defaults, args.to == "glsl-es", args.half)
 
 
 def _single_file(model: Model, args: argparse.Namespace) -> str | bytes:

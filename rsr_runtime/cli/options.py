@@ -13,7 +13,7 @@ from ..data.files import same_file
 from ..errors import InputError
 from ..frames.depth import DEPTH_KINDS, DepthConvention
 from ..model import DEFAULT_MODEL
-from ..runtime.base import BACKENDS, PRECISIONS, Options
+from ..runtime.options import BACKENDS, PRECISIONS, Options
 
 
 def add_device_options(parser: argparse.ArgumentParser) -> None:

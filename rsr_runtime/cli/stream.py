@@ -15,7 +15,7 @@ import numpy as np
 from ..data.files import is_pipe, real_path, write_file
 from ..errors import InputError
 from ..frames.limits import check_input_size
-from ..runtime.base import Size
+from ..runtime.options import Size
 from ..upscaler import FRAMES_IN_FLIGHT, Upscaler
 
 

@@ -4,7 +4,7 @@ import argparse
 
 from ..frames.limits import check_input_size
 from ..model import DEFAULT_MODEL, load_model, shipped_models
-from ..runtime.base import Options
+from ..runtime.options import Options
 from ..runtime.tuner import Tuner
 from . import options
 

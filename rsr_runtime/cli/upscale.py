@@ -18,7 +18,7 @@ from ..data.picture import FORMAT_NAMES, Metadata, image_format
 from ..errors import InputError
 from ..model import Model, load_model
 from ..plan.request import ALPHA_MODES
-from ..runtime.base import Options
+from ..runtime.options import Options
 from ..upscaler import FRAMES_IN_FLIGHT, Upscaler
 from . import options, report
 from .inputs import Batch, pair_up

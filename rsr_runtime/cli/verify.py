@@ -8,7 +8,7 @@ import numpy as np
 from ..errors import DeviceError
 from ..frames.limits import check_input_size
 from ..model import DEFAULT_MODEL, Model, load_model
-from ..runtime.base import PLANS, Options
+from ..runtime.options import PLANS, Options
 from ..runtime.probe import CHECK_SIZE, FLOAT_TOLERANCE, probe_frame
 from ..upscaler import Upscaler
 from . import options

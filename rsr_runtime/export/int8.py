@@ -67,8 +67,12 @@ def _with_balanced_rounding(model: Model) -> Model:
             unit = np.abs(weight).max(axis=(1, 2, 3))[:, None, None] / 127 + 1e-30
             exact = weight.reshape(*weight.shape[:2], -1) / unit
             floor = np.floor(exact + 1e-3)
-            rank = np.argsort(np.argsort(np.where(np.abs(exact) > 126.999, np.inf, floor - exact)))
-            levels = floor + (rank < -floor.sum(axis=2, keepdims=True))
+            # Rounding down leaves each sum short. The weights that lost most make that up, but none at the grid's end.
+            shortfall = -floor.sum(axis=2, keepdims=True)
+            lost = np.where(np.abs(exact) > 126.999, -np.inf, exact - floor)
+            most_lost_first = np.argsort(-lost)
+            rank = np.argsort(most_lost_first)
+            levels = floor + (rank < shortfall)
             node = dataclasses.replace(node, weights={**node.weights, "weight": (levels * unit).reshape(weight.shape)})
         nodes.append(node)
     return dataclasses.replace(model, nodes=tuple(nodes))

@@ -5,9 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 
 from ..errors import ModelError
+from ..frames.sharpening import sharpening_share
 from ..model import Model
 from ..plan import Request
-from ..plan.stages import Stage, lower
+from ..plan.lowering import lower
+from ..plan.stages import Stage
 from ..plan.weights import kernel, padded, per_channel
 from .subpixel import with_subpixel_convolutions
 
@@ -23,10 +25,13 @@ SHARPEN = """    vec3 centre = rsr_picture_texOff(0).rgb, ring = vec3(0.0);
         brightest = max(brightest, other.g);
     }}
     float amount = sqrt(max(min(darkest, 1.0 - brightest), 0.0) / (brightest + 1e-9));
-    return vec4(clamp(centre + ring * amount / (4.0 * amount - {peak:.6f}), 0.0, 1.0), rsr_picture_texOff(0).a);"""
+    float weight = {share:.6f} * amount / (4.0 * amount - {peak:.6f});
+    return vec4(clamp(centre + ring * weight, 0.0, 1.0), rsr_picture_texOff(0).a);"""
 
 
 def export_mpv(model: Model, sharpness: float = 0) -> str:
+    if model.temporal:
+        raise ModelError("a video has no jitter, depth or motion vectors for a temporal model; export 'balanced'")
     if model.inputs != ("colour",):
         raise ModelError("a video player gives a shader neither depth nor RAW; export a model that takes colour alone")
     if model.border == "zero":
@@ -50,7 +55,8 @@ def export_mpv(model: Model, sharpness: float = 0) -> str:
     return vec4(clamp({colour}, 0.0, 1.0), MAIN_tex(MAIN_pos).a);"""
     passes.append(_pass("picture", binds, "rsr_picture" if sharpness else "", body, model.scale))
     if sharpness:
-        passes.append(_pass("sharpen", ["rsr_picture"], "", SHARPEN.format(peak=8 - 3 * sharpness), model.scale))
+        body = SHARPEN.format(share=sharpening_share(sharpness), peak=8 - 3 * sharpness)
+        passes.append(_pass("sharpen", ["rsr_picture"], "", body, model.scale))
     return "// A neural upscaler, written by `rsr export`.\n\n" + "\n".join(passes)
 
 

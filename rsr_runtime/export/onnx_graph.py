@@ -6,10 +6,13 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
+from ..errors import ModelError
 from ..frames.depth import STANDARD_DEPTH, DepthConvention
+from ..frames.sharpening import sharpening_share
 from ..model import Model
 from ..plan import Request
-from ..plan.stages import SOURCES, Stage, find_margins, lower
+from ..plan.lowering import lower
+from ..plan.stages import SOURCES, Stage, find_margins
 
 OPSET, IR_VERSION = 17, 8
 FAR = 2**31 - 1
@@ -135,7 +138,7 @@ class _Translation:
                     )
                 result = op("Resize", first, "", [1.0, 1.0, stage.factor, stage.factor], mode="linear")
                 return self._graph.crop(result, *[stage.factor * needed - margin] * 4)
-            case _:
+            case "se_gate":
                 hidden = op(
                     "Conv",
                     op("GlobalAveragePool", first),
@@ -150,6 +153,8 @@ class _Translation:
                         "Sigmoid", op("Conv", hidden, weights["excite_weight"][..., None, None], weights["excite_bias"])
                     ),
                 )
+            case _:
+                raise ModelError(f"the operation {stage.op!r} has no ONNX form")
         # An odd side that was halved comes back one longer.
         return op("Slice", result, [0, 0], self._size(stage), [2, 3]) if source.scale2 == 1 else result
 
@@ -172,6 +177,10 @@ def _sharpen(graph: OnnxBuilder, picture: str, sharpness: float) -> str:
     greens = [op("Slice", name, [1], [2], [1]) for name in (picture, *ring)]
     darkest, brightest = op("Min", *greens), op("Max", *greens)
     amount = op("Sqrt", op("Div", op("Min", darkest, op("Sub", 1.0, brightest)), op("Add", brightest, 1e-30)))
-    weight = op("Div", amount, op("Add", op("Mul", amount, 4.0), 3.0 * sharpness - 8))
+    weight = op(
+        "Div",
+        op("Mul", amount, float(sharpening_share(sharpness))),
+        op("Add", op("Mul", amount, 4.0), 3.0 * sharpness - 8),
+    )
     detail = op("Sub", op("Sum", *ring), op("Mul", picture, 4.0))
     return op("Clip", op("Add", picture, op("Mul", weight, detail)), 0.0, 1.0)

@@ -1,6 +1,7 @@
 """Depth buffers: their conventions, and the one encoding that networks see."""
 
 from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
 
@@ -19,6 +20,9 @@ class DepthConvention:
 
     A uint32 array holds depth in its upper 24 bits, as OpenGL reads it back, or with `low_24_bits` in its lower ones,
     as Direct3D and Vulkan do. The other 8 may be stencil.
+
+    `zero_to_one` says that clip space's z is the depth itself, as in Direct3D and Vulkan, where OpenGL's runs from -1
+    to 1. Only a `reprojection` matrix needs it.
     """
 
     kind: str = "standard"
@@ -26,10 +30,14 @@ class DepthConvention:
     far: float | None = None
     infinite_far: bool = False
     low_24_bits: bool = False
+    zero_to_one: bool = False
 
     def __post_init__(self) -> None:
         if self.kind not in DEPTH_KINDS:
             raise InputError(f"the depth kind {self.kind!r} is unknown; choose one of {', '.join(DEPTH_KINDS)}")
+        for name, distance in (("near", self.near), ("far", self.far)):
+            if not (distance is None or isinstance(distance, Real)):
+                raise InputError(f"{name} is {distance!r}; give the plane's distance as a number")
         if self.kind == "linear" and self.near is None:
             raise InputError("linear depth needs the near plane's distance; give near, and far if there is one")
         if self.far is not None and self.near is None:
@@ -44,6 +52,13 @@ class DepthConvention:
         ratio = self.near / self.far if finite and self.near and self.far else 0.0
         unit = self.near if self.kind == "linear" and self.near else 1.0
         return unit / (1 - ratio), -ratio / (1 - ratio)
+
+    @property
+    def clip_z_terms(self) -> tuple[float, float]:
+        """(slope, intercept) that turn the same into clip space's z. Linear depth stands for a standard projection."""
+        gain, offset = self.nearness_terms
+        slope, intercept = {"standard": (-1.0, 1.0), "reversed": (1.0, 0.0), "linear": (-gain, 1 - offset)}[self.kind]
+        return (slope, intercept) if self.zero_to_one else (2 * slope, 2 * intercept - 1)
 
 
 STANDARD_DEPTH = DepthConvention()

@@ -1,4 +1,4 @@
-"""Upscaling OpenGL textures, and the GLSL back end. Nothing outside this package imports moderngl."""
+"""Upscaling OpenGL textures in the caller's own context."""
 
 from .upscaler import TextureUpscaler
 

@@ -93,6 +93,11 @@ class Model:
         return int(self.shapes[self.nodes[-1].name].scale)
 
     @property
+    def temporal(self) -> bool:
+        """Whether it accumulates jittered frames. Its graph then runs on cells of 2x2 display pixels, at any ratio."""
+        return self.task == "temporal"
+
+    @property
     def needs_depth(self) -> bool:
         return "depth" in self.inputs
 

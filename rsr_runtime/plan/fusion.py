@@ -10,7 +10,9 @@ from .variants import Traits, Variant
 # A GPU does about this many multiply-adds in the time that it moves a byte, or takes one block through a small stage.
 BYTE_COST = 12
 BLOCK_COST = 40
-CUTS = ("se_gate", "resample")  # the one waits for the whole frame, the other changes the grid
+# Each starts a launch. The gate needs the whole frame's mean first. Resampling cuts its tiles from another grid.
+CUTS = ("se_gate", "resample")
+ALONE = ("thumbnail",)  # each has a launch to itself
 GEMM_TILE = (16, 8)
 
 
@@ -18,7 +20,7 @@ class Group:
     """Stages that share a launch. Sizes are in elements of four channels."""
 
     def __init__(self, stages: Sequence[Stage], needed_later: Collection[Stage], tile: tuple[int, int]) -> None:
-        self.stages, self.tile = stages, tile
+        self.stages, self.tile, self.grid = stages, tile, stages[-1].grid
         self.exported = [stage for stage in stages if stage in needed_later]
         self.margins = find_margins(stages)
         self.imported = [stage for stage in self.margins if stage not in stages]
@@ -27,6 +29,11 @@ class Group:
     def region(self, stage: Stage) -> tuple[int, int]:
         columns, rows = (side * stage.scale2 // 2 + 2 * self.margins[stage] for side in self.tile)
         return columns, rows
+
+    @property
+    def moved(self) -> float:
+        """To and from device memory, for each place of the grid."""
+        return sum(stage.elements_per_quad for stage in (*self.imported, *self.exported)) / 4
 
     @cached_property
     def pool(self) -> tuple[dict[Stage, int], int]:
@@ -63,7 +70,7 @@ def layered_groups(stages: Sequence[Stage]) -> list[Group]:
 
 
 def fused_groups(stages: Sequence[Stage], traits: Traits, variant: Variant) -> list[Group]:
-    """The cheapest way to cut the stages into launches: fusing saves memory traffic, but repeats work on halos."""
+    """The cheapest way to cut the stages into launches: fusing saves memory traffic, but repeats work on margins."""
     stages = [stage for stage in stages if stage.op not in SOURCES]
     budget = min(traits.local_memory - 256, variant.local_memory) // element_bytes(variant)  # drivers keep a little
     width, height = variant.tile
@@ -76,14 +83,14 @@ def fused_groups(stages: Sequence[Stage], traits: Traits, variant: Variant) -> l
             groups = (Group(with_sources(stages[start:end]), later, tile) for tile in tiles)
             fitting = [group for group in groups if group.pool[1] <= budget]
             choices += [(best[start][0] + _cost(group, traits, variant), [*best[start][1], group]) for group in fitting]
-            if not fitting or stages[start].op in CUTS:
+            if not fitting or stages[start].op in CUTS + ALONE or stages[start - 1].op in ALONE:
                 break
         best.append(min(choices, key=lambda choice: choice[0]))
     return best[-1][1]
 
 
 def _cost(group: Group, traits: Traits, variant: Variant) -> float:
-    """In multiply-adds for each input pixel."""
+    """In multiply-adds for each place of the grid."""
     work = 0.0
     for stage in group.stages:
         columns, rows = group.region(stage)
@@ -92,5 +99,4 @@ def _cost(group: Group, traits: Traits, variant: Variant) -> float:
             work += pixels * stage.macs * 4 / stage.scale2**2
         else:
             work += columns * rows * (stage.macs * 4 / stage.scale2**2 + stage.blocks * BLOCK_COST)
-    moved = sum(stage.blocks * stage.scale2**2 / 4 for stage in (*group.imported, *group.exported))
-    return work / (group.tile[0] * group.tile[1]) + moved * element_bytes(variant) * BYTE_COST
+    return work / (group.tile[0] * group.tile[1]) + group.moved * element_bytes(variant) * BYTE_COST

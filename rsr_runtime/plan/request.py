@@ -1,9 +1,24 @@
 """What a frame asks of the kernels, apart from its size."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 ELEMENT_BYTES = {"UINT8": 1, "UINT16": 2, "FLOAT16": 2, "FLOAT32": 4, "RGB10_A2": 1, "HIGH24": 4, "LOW24": 4}
 ALPHA_MODES = ("straight", "premultiplied", "independent")
+PLAIN_SWIZZLE = "RGBA"
+THUMBNAIL_RATIO = 16  # past it, the filter is too wide for one work-item's loops
+
+
+class Picture(NamedTuple):
+    """The format of one picture that goes in or comes out."""
+
+    name: str
+    element: str
+    channels: int
+
+    @property
+    def bytes(self) -> int:
+        return ELEMENT_BYTES[self.element] * self.channels
 
 
 @dataclass(frozen=True)
@@ -11,48 +26,62 @@ class PixelFormat:
     element: str = "UINT8"
     channels: int = 3  # grey, grey and alpha, RGB or RGBA
     bgr: bool = False
-    alpha: str = "straight"
+    alpha: str = "independent"
     hdr: bool = False
     bits: int = 16  # of a UINT16 sample that are in use
     raw: bool = False  # the four channels are Bayer planes, and the output is RGB
     srgb: bool = False  # a texture whose sampler decodes to linear light
     rgba_target: bool = False  # the output has four channels whatever the input has, as textures do
+    swizzle: str = PLAIN_SWIZZLE  # of a texture that is read without a sampler; each of R, G, B, A, 0 and 1
 
     @property
-    def target_channels(self) -> int:
-        return 4 if self.rgba_target else 3 if self.raw else self.channels
+    def source(self) -> Picture:
+        return Picture("source", self.element, self.channels)
 
     @property
-    def source_bytes(self) -> int:
-        return ELEMENT_BYTES[self.element] * self.channels
+    def target(self) -> Picture:
+        return Picture("target", self.element, 4 if self.rgba_target else 3 if self.raw else self.channels)
 
     @property
-    def target_bytes(self) -> int:
-        return ELEMENT_BYTES[self.element] * self.target_channels
+    def has_alpha(self) -> bool:
+        return not self.raw and self.channels % 2 == 0
 
 
 @dataclass(frozen=True)
 class Request:
     pixels: PixelFormat = PixelFormat()
-    depth_element: str = "FLOAT32"
+    planes: tuple[Picture, ...] = ()  # the inputs beside the colour
     depth_kind: str = "standard"
     sharpen: bool = False
-    resample: bool = False
+    resample: str = "none"  # as `resampling` names it
 
     def defines(self) -> dict[str, int | str]:
-        """For pixels.cl, and the file that gives it memory."""
+        """For the files in kernels/pixels."""
         pixels = self.pixels
         gain = 65535 / (2**pixels.bits - 1) if pixels.element == "UINT16" else 1.0
+        lanes = {"R": "pixel.x", "G": "pixel.y", "B": "pixel.z", "A": "pixel.w", "0": "0.0f", "1": "1.0f"}
+        swizzled = f"FLOAT4({', '.join(lanes[lane] for lane in pixels.swizzle)})"
         return {
             "ELEMENT": pixels.element,
             "SOURCE_CHANNELS": pixels.channels,
-            "TARGET_CHANNELS": pixels.target_channels,
+            "TARGET_CHANNELS": pixels.target.channels,
             "BGR": int(pixels.bgr),
             "HDR": int(pixels.hdr),
             "SRGB": int(pixels.srgb),
-            "ALPHA": "NO_ALPHA" if pixels.raw or pixels.channels % 2 else pixels.alpha.upper(),
+            "ALPHA": pixels.alpha.upper() if pixels.has_alpha else "NO_ALPHA",
             "SOURCE_GAIN": f"{gain!r}f",
             "TARGET_GAIN": f"{1.0 if pixels.raw else 1 / gain!r}f",
-            "DEPTH_ELEMENT": self.depth_element,
             "DEPTH_KIND": self.depth_kind.upper(),
+            "SHRINKS": int(self.resample == "shrink"),
+            **({"SWIZZLED(pixel)": swizzled} if pixels.swizzle != PLAIN_SWIZZLE else {}),
         }
+
+
+def resampling(size: tuple[int, int], out_size: tuple[int, int], scale: int) -> str:
+    """How the network's picture, `scale` times the input, is brought to the output's size."""
+    sides = list(zip(size, out_size, strict=True))
+    if all(side * scale == out for side, out in sides):
+        return "none"
+    if all(side <= out for side, out in sides):
+        return "enlarge"
+    return "shrink" if all(side * scale <= THUMBNAIL_RATIO * out for side, out in sides) else "thumbnail"

@@ -1,49 +1,18 @@
-"""A plan applied to one size of frame: bands, launch sizes and memory."""
+"""A plan applied to one shape of frame: bands, launch sizes and memory."""
 
-import struct
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from .frame import Geometry
+from .resources import Resource
 from .stages import ceil_div, round_up
-from .steps import Plan, Step
-from .variants import Traits
+from .steps import Plan
 
-GATE_BLOCKS = 64
-JOBS_PER_WORKER = 6
-MIN_JOB_ROWS = 64
 MIN_BAND_ROWS = 8
-
-
-class FrameValues(NamedTuple):
-    """The kernels' `frame` argument. Row y of a frame is row `source_y + y * row_step` of its memory."""
-
-    width: int
-    height: int
-    out_width: int
-    out_height: int
-    source_x: int = 0
-    source_y: int = 0
-    source_pitch: int = 0
-    target_x: int = 0
-    target_y: int = 0
-    target_pitch: int = 0
-    row_step: int = 1
-    band_top: int = 0
-    band_rows: int = 0
-    out_top: int = 0
-    out_rows: int = 0
-    strips: int = 1
-    job_rows: int = 0
-    sharpness: float = 0.0
-    depth_gain: float = 1.0
-    depth_offset: float = 0.0
-
-    def pack(self) -> bytes:
-        return _LAYOUT.pack(*self)
-
-
-FRAME_FIELDS = {name: kind.__name__ for name, kind in FrameValues.__annotations__.items()}
-_LAYOUT = struct.Struct("".join(kind[0] for kind in FRAME_FIELDS.values()))
+# Resampling reads past a band: by the filter's width in the larger of the two pixels, and by sharpening's.
+RESAMPLE_MARGIN_ROWS = 3
+RESAMPLE_MARGIN_OUT_ROWS = 5
 
 
 class Launch(NamedTuple):
@@ -52,83 +21,89 @@ class Launch(NamedTuple):
 
 
 class Band(NamedTuple):
-    """Launches that share their `frame` argument. They complete `values.out_rows` rows of the output."""
+    """Launches that share their geometry."""
 
-    values: FrameValues
+    geometry: Geometry
     launches: tuple[Launch, ...]
+    completes: bool  # its rows of the output
 
 
 @dataclass(frozen=True)
 class Schedule:
+    plan: Plan
+    geometry: Geometry
+    largest: Geometry  # the same frame without its viewport
     bands: tuple[Band, ...]
-    map_bytes: int
-    gate_bytes: int
+    sizes: Mapping[Resource, int]  # in bytes, enough for any viewport of the same pictures
+
+    def total_bytes(self, lifetime: str) -> int:
+        return sum(size for resource, size in self.sizes.items() if resource.lifetime == lifetime)
 
 
-def make_schedule(
-    plan: Plan, frame: FrameValues, largest: FrameValues, traits: Traits, banded_target: bool = False
-) -> Schedule:
-    """Its memory suffices for `largest` too. With `banded_target`, a band's output must also fit in a buffer."""
-    own, roomy = (_schedule(plan, values, traits, banded_target) for values in (frame, largest))
-    return Schedule(own.bands, max(own.map_bytes, roomy.map_bytes), max(own.gate_bytes, roomy.gate_bytes))
+def make_schedule(plan: Plan, geometry: Geometry, largest: Geometry | None = None) -> Schedule:
+    cuts, whole = _cut(plan, geometry), _whole(plan, largest or geometry)
+    sizes = {resource: resource.bytes_at(whole) for resource in plan.resources}
+    for resource in _scratch(plan):
+        # A smaller viewport in fewer bands may come closer to the limit, and must find its memory there already.
+        others = sum(each.bytes_at(cuts[0]) for each in _scratch(plan) if each != resource)
+        reserve = min(sizes[resource], plan.scratch_limit - others)
+        sizes[resource] = max(reserve, *(resource.bytes_at(cut) for cut in cuts))
+    if len(cuts) == 1:
+        return Schedule(plan, geometry, whole, (_band(plan, cuts[0], range(len(plan.steps))),), sizes)
+    bands = [
+        _band(plan, cut, steps)
+        for steps, banded in plan.passes
+        for cut in (cuts if banded else [_whole(plan, geometry)])
+    ]
+    return Schedule(plan, geometry, whole, tuple(band for band in bands if band.launches), sizes)
 
 
-def _schedule(plan: Plan, frame: FrameValues, traits: Traits, banded_target: bool) -> Schedule:
-    frame = frame._replace(strips=ceil_div(frame.width, plan.strip_step) if plan.strip_step else 1)
-    # Resampling reads two of the larger pixels to each side, and one more for sharpening.
-    overlap = round_up(ceil_div(4 * frame.height, frame.out_height) + 3, 2) if plan.request.resample else 0
-    target_row = banded_target * plan.request.pixels.target_bytes * frame.out_width * frame.out_height / frame.height
+def _scratch(plan: Plan) -> list[Resource]:
+    return [resource for resource in plan.resources if resource.lifetime == "scratch"]
 
-    def map_bytes(rows: int) -> int:
-        rows = round_up(min(rows + 2 * overlap, frame.height), 2)
-        cells = (round_up(frame.width, 2) + 2 * plan.apron) * (rows + 2 * plan.apron) // 4
-        return cells * plan.cell_bytes + frame.strips * (rows // 2 + plan.spill_apron) * plan.spill_bytes
 
-    rows, count = round_up(frame.height, 2), 1
-    while rows > MIN_BAND_ROWS and max(map_bytes(rows), rows * target_row) > traits.buffer_limit:
+def _whole(plan: Plan, geometry: Geometry) -> Geometry:
+    return geometry._replace(band_rows=plan.grid.down(1).at(geometry), out_rows=geometry.out_height)
+
+
+def _cut(plan: Plan, geometry: Geometry) -> list[Geometry]:
+    """The fewest bands of equal height that keep within the plan's limits."""
+    height = plan.grid.down(1).at(geometry)
+    margin = 0
+    if plan.request.resample != "none":
+        margin = round_up(RESAMPLE_MARGIN_ROWS + ceil_div(RESAMPLE_MARGIN_OUT_ROWS * height, geometry.out_height), 2)
+
+    def fits(rows: int) -> bool:
+        out_rows = ceil_div(rows * geometry.out_height, height)
+        tallest = geometry._replace(band_rows=min(rows + 2 * margin, height), out_rows=out_rows)
+        scratch = sum(resource.bytes_at(tallest) for resource in _scratch(plan))
+        output = plan.request.pixels.target.bytes * geometry.out_width * out_rows
+        return scratch <= plan.scratch_limit and output <= plan.output_limit
+
+    rows, count = height, 1
+    # Bands much thinner than their margins would repeat the work many times over, and save little.
+    while rows > max(MIN_BAND_ROWS, margin) and not fits(rows):
         count += 1
-        rows = round_up(ceil_div(frame.height, count), 2)
-    tops = range(0, frame.height, rows)
-    bands = [_band_values(frame, top, min(top + rows, frame.height), overlap, traits) for top in tops]
-
-    def band(values: FrameValues, steps: list[int]) -> Band:
-        return Band(values, tuple(Launch(index, _groups(plan.steps[index], values, traits)) for index in steps))
-
-    everything = list(range(len(plan.steps)))
-    gate = next((index for index in everything if plan.steps[index].grid == "single"), None)
-    passes = []
-    if gate is not None and len(bands) > 1:  # the gate needs every band's sums before any band can finish
-        passes = [band(values._replace(out_rows=0), everything[:gate]) for values in bands]
-        passes.append(band(frame, [gate]))
-        everything.remove(gate)
-    passes += [band(values, everything) for values in bands if values.out_rows]
-    gate_bytes = 16 * (GATE_BLOCKS + frame.height * frame.strips * plan.gate_blocks)
-    # A smaller frame in fewer bands may come closer to the limit, and must find its memory there already.
-    reserve = min(map_bytes(frame.height), traits.buffer_limit)
-    return Schedule(tuple(passes), max(map_bytes(rows), reserve), gate_bytes)
+        rows = round_up(ceil_div(height, count), 2)
+    cuts = []
+    for top in range(0, height, rows):
+        bottom = min(top + rows, height)
+        out_top, out_bottom = (ceil_div(row * geometry.out_height, height) for row in (top, bottom))
+        top, bottom = max(top - margin, 0), min(bottom + margin, height)
+        rows_of_band = {
+            "band_top": top,
+            "band_rows": bottom - top,
+            "out_top": out_top,
+            "out_rows": out_bottom - out_top,
+        }
+        cuts.append(geometry._replace(**rows_of_band))
+    return cuts
 
 
-def _band_values(frame: FrameValues, top: int, bottom: int, overlap: int, traits: Traits) -> FrameValues:
-    out_top, out_bottom = (row * frame.out_height // frame.height for row in (top, bottom))
-    top, bottom = max(top - overlap, 0), min(bottom + overlap, frame.height)
-    # Short jobs keep every core busy to the end, but each repeats a few rows to fill its rings.
-    chunks = ceil_div(JOBS_PER_WORKER * traits.workers, frame.strips) if traits.workers > 1 else 1
-    job_rows = round_up(max(ceil_div(bottom - top, chunks), MIN_JOB_ROWS), 4)
-    return frame._replace(
-        band_top=top, band_rows=bottom - top, out_top=out_top, out_rows=out_bottom - out_top, job_rows=job_rows
-    )
-
-
-def _groups(step: Step, values: FrameValues, traits: Traits) -> tuple[int, int]:
-    match step.grid:
-        case "tile":
-            width, height = (round_up(side, 2) + 2 * step.apron for side in (values.width, values.band_rows))
-        case "output":
-            width, height = (side + 2 * step.apron for side in (values.out_width, values.out_rows))
-        case "row":
-            return 1, values.band_rows
-        case "worker":
-            return traits.workers, 1
-        case _:
-            return 1, 1
-    return ceil_div(width, step.tile[0]), ceil_div(height, step.tile[1])
+def _band(plan: Plan, geometry: Geometry, steps: Iterable[int]) -> Band:
+    launches = []
+    for index in steps:
+        across, down = plan.steps[index].groups
+        launches.append(Launch(index, (across.at(geometry), down.at(geometry))))
+    completes = launches[-1].step == len(plan.steps) - 1
+    return Band(geometry, () if completes and not geometry.out_rows else tuple(launches), completes)

@@ -1,13 +1,16 @@
-"""A step's source text: the files of kernels/ and shaders/, each under its own defines."""
+"""A step's source text: its declarations, then the files of kernels/ and shaders/, each under its own defines."""
 
+import re
 from functools import cache
 from importlib.resources import files
 
-from .request import Request
-from .schedule import FRAME_FIELDS
-from .steps import Defines, Step
+from .declarations import glsl_declarations, opencl_declarations
+from .frame import FRAME_FIELDS
+from .steps import Defines, Plan, Section, Step
 
-PIXEL_STAGES = ("unpack.cl", "depth.cl", "pack.cl")
+# What a step gets with each resource that it uses, in the order that the files build on one another.
+LIBRARIES = {"source": "pixels/colour.cl", "depth": "pixels/depth.cl", "target": "pixels/output.cl"}
+ORIGIN = re.compile(r'(?://)?#line 1 "(.+)"')
 
 
 @cache
@@ -16,41 +19,59 @@ def read_source(name: str) -> str:
     return files(package).joinpath(*name.split("/")).read_text(encoding="utf-8")
 
 
-def touches_pixels(step: Step) -> bool:
-    return any(name.endswith(PIXEL_STAGES) for section in step.sections for name in section.files)
+def opencl_source(plan: Plan, step: Step) -> str:
+    head = ["dialect.cl", "formulas.cl", "grids.cl", f"{step.shape}/memory.cl"]
+    head += ["tiles/geometry.cl"] if step.shape == "tiles" else []
+    parts = [opencl_declarations(step), *map(_file, head)]
+    return _join(plan, step, parts, ("pixels/buffers.cl", "pixels/fetch.cl"), f"{step.shape}/entry.cl")
 
 
-def opencl_source(step: Step, request: Request) -> str:
-    if step.grid == "worker":
-        head, entry = ["formulas.cl", "rows/memory.cl", "band.cl", "rows/spill.cl"], "rows/entry.cl"
-    else:
-        head, entry = ["formulas.cl", "tiles/memory.cl", "band.cl", "tiles/geometry.cl"], "tiles/entry.cl"
-    return _join(step, request, ["dialect.cl", *head], "buffers.cl", entry, {})
+def glsl_source(plan: Plan, step: Step, version: str = "430") -> str:
+    head = ["formulas.cl", "grids.cl", "memory.glsl", "tiles/geometry.cl"]
+    parts = [_file("dialect.glsl"), glsl_declarations(plan, step), *map(_file, head)]
+    body = _join(plan, step, parts, ("textures.glsl", "fetch.glsl"), "entry.comp")
+    # GLSL's own #line takes no file name, so `locate_errors` reads these instead.
+    return f"#version {version}\n" + body.replace('#line 1 "', '//#line 1 "')
 
 
-def glsl_source(
-    step: Step, request: Request, target_format: str, version: str = "430", extra: Defines | None = None
-) -> str:
-    head = ["dialect.glsl", "formulas.cl", "memory.glsl", "band.cl", "tiles/geometry.cl"]
-    defines = {"TARGET_FORMAT": target_format} if touches_pixels(step) else {}
-    return f"#version {version}\n" + _join(
-        step, request, head, "textures.glsl", "entry.comp", {**defines, **(extra or {})}
-    )
+def locate_errors(source: str, log: str) -> str:
+    """Turns the lines in a GLSL compiler's log, written 0:12 or 0(12), into our own files and lines."""
+    lines = source.splitlines()
+
+    def locate(match: re.Match[str]) -> str:
+        line = int(match[1] or match[2])
+        for above in reversed(range(min(line - 1, len(lines)))):
+            if origin := ORIGIN.fullmatch(lines[above]):
+                return f"{origin[1]}:{line - above - 1}"
+        return match[0]
+
+    return re.sub(r"\b0(?::(\d+)|\((\d+)\))", locate, log)
 
 
-def _join(step: Step, request: Request, head: list[str], memory: str, entry: str, extra: Defines) -> str:
-    defines = {
-        "FRAME_FIELDS": " ".join(f"{kind} {name};" for name, kind in FRAME_FIELDS.items()),
-        **step.defines,
-        **extra,
-    }
-    if touches_pixels(step):  # other steps are the same for every format, and compile once
-        defines, head = defines | request.defines(), [*head, memory, "pixels.cl"]
-    parts = [_define(defines), *map(read_source, head)]
-    for section in step.sections:
-        parts += [_define(section.defines), *map(read_source, section.files)]
+def _join(plan: Plan, step: Step, head: list[str], access: tuple[str, str], entry: str) -> str:
+    defines = {"FRAME_FIELDS": " ".join(f"{kind} {name};" for name, kind in FRAME_FIELDS.items()), **step.defines}
+    used = {resource.name for resource in step.resources}
+    pictures = [resource for resource in step.resources if resource.is_picture]
+    sections: list[Section] = []
+    if pictures:  # other steps are the same for every format, and compile once
+        defines |= plan.request.defines() | {f"USES_{picture.name.upper()}": 1 for picture in pictures}
+        sections.append(Section(("pixels/formats.cl", access[0]), {}))
+    for picture in pictures:
+        if picture.lifetime == "input":
+            names: Defines = {"PICTURE": picture.name, "FETCH": f"fetch_{picture.name}"}
+            layout: Defines = {"PICTURE_ELEMENT": picture.format, "PICTURE_CHANNELS": picture.channels}
+            sections.append(Section((access[1],), {**names, **layout}))
+    sections += [Section((file,), {}) for name, file in LIBRARIES.items() if name in used]
+    parts = [_define(defines), *head]
+    for section in (*sections, *step.sections):
+        parts += [_define(section.defines), *map(_file, section.files)]
         parts.append("".join(f"#undef {name}\n" for name in section.defines))
-    return "\n".join([*parts, read_source(entry)])
+    return "\n".join([*filter(None, parts), _file(entry)])
+
+
+def _file(name: str) -> str:
+    folder = "kernels" if name.endswith(".cl") else "shaders"
+    return f'#line 1 "{folder}/{name}"\n{read_source(name)}'
 
 
 def _define(defines: Defines) -> str:

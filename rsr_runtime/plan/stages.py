@@ -4,17 +4,20 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from ..model import Model, Node
-from .request import Request
+from ..errors import ModelError
+from ..model import Node
+from .resources import RENDER, Grid
 
 SOURCES = ("unpack", "depth")
 CONVOLUTIONS = ("conv", "conv_transpose")
-NEIGHBOURHOODS = (*CONVOLUTIONS, "pool", "resize", "cas", "resample")
+RESAMPLERS = ("resample", "thumbnail")
+NEIGHBOURHOODS = (*CONVOLUTIONS, *RESAMPLERS, "pool", "resize", "cas")
+POINTWISE = ("add", "qcu", "concat", "se_gate", "pack", "save")
 
 
 @dataclass(frozen=True, eq=False)
 class Stage:
-    """One operation. Its map has `scale2 / 2` pixels to each input pixel, or to each output pixel once resampled."""
+    """One operation. Its map has `scale2 / 2` pixels to each place of its grid."""
 
     label: str
     op: str
@@ -22,6 +25,9 @@ class Stage:
     channels: int
     scale2: int
     node: Node | None = None
+    grid: Grid = RENDER
+    reads: tuple[str, ...] = ()  # resources, apart from its inputs' maps and its weights
+    writes: tuple[str, ...] = ()
 
     @property
     def blocks(self) -> int:
@@ -36,8 +42,13 @@ class Stage:
         return self.scale2 // self.inputs[0].scale2
 
     @property
+    def elements_per_quad(self) -> int:
+        """Of four channels, for each 2x2 places of its grid."""
+        return self.blocks * self.scale2**2
+
+    @property
     def macs(self) -> float:
-        """Multiply-adds for each input pixel, as a direct convolution."""
+        """Multiply-adds for each place of its grid, as a direct convolution."""
         if self.op not in CONVOLUTIONS:
             return 0
         return self.channels * self.inputs[0].channels * self.kernel_size**2 * self.inputs[0].scale2 ** 2 / 4
@@ -55,9 +66,11 @@ class Stage:
                 return ceil_div(margin, 2)
             case "resize" | "conv_transpose":
                 return ceil_div(margin, self.factor) + 1
-            case "resample":
-                return 0  # it stays inside the picture, and bands overlap for it
-        return margin
+            case op if op in RESAMPLERS:
+                return 0  # it stays inside the picture, and each band has a margin for it
+            case op if op in POINTWISE:
+                return margin
+        raise ModelError(f"the operation {self.op!r} is unknown to the planner")
 
 
 def ceil_div(count: int, unit: int) -> int:
@@ -66,22 +79,6 @@ def ceil_div(count: int, unit: int) -> int:
 
 def round_up(count: int, unit: int) -> int:
     return ceil_div(count, unit) * unit
-
-
-def lower(model: Model, request: Request) -> list[Stage]:
-    stages = {
-        name: Stage(f"encode {name}", "depth", (), 1, 2)
-        if name == "depth"
-        else Stage("unpack", "unpack", (), model.shapes[name].channels, 2)
-        for name in model.inputs
-    }
-    for node in model.nodes:
-        shape, inputs = model.shapes[node.name], tuple(stages[name] for name in node.inputs)
-        stages[node.name] = Stage(node.name, node.op, inputs, shape.channels, int(2 * shape.scale), node)
-    ordered = list(stages.values())
-    for op in ["resample"] * request.resample + ["cas"] * request.sharpen + ["pack"]:
-        ordered.append(Stage(op, op, (ordered[-1],), 3, 2 if request.resample else ordered[-1].scale2))
-    return ordered
 
 
 def with_sources(stages: Sequence[Stage]) -> list[Stage]:
@@ -101,8 +98,8 @@ def find_margins(stages: Sequence[Stage]) -> dict[Stage, int]:
     return margins
 
 
-def input_reach(stage: Stage, margin: int) -> int:
-    """The margin in input pixels, made even so that half-size maps stay aligned."""
+def grid_margin(stage: Stage, margin: int) -> int:
+    """A margin of the stage's map in places of its grid, made even so that half-size maps stay aligned."""
     return round_up(ceil_div(2 * margin, stage.scale2), 2)
 
 
@@ -117,5 +114,8 @@ def find_reads(stages: Sequence[Stage], stored: Collection[Stage]) -> dict[Stage
     """For each stage, the kept maps that it reads, itself or through stages that it computes."""
     reads: dict[Stage, set[Stage]] = {}
     for stage in stages:
-        reads[stage] = set().union(*({read} if read in stored else reads.get(read, {read}) for read in stage.inputs))
+        reads[stage] = set()
+        for read in stage.inputs:
+            computed_here = read in reads and read not in stored
+            reads[stage] |= reads[read] if computed_here else {read}
     return reads

@@ -1,13 +1,15 @@
 """A plan: names, numbers and weights, but no device object."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from ..errors import InputError
 from .request import Request
-from .stages import Stage, ceil_div, round_up
+from .resources import FRAME, Count, Grid, Resource, input_picture, output_picture
+from .stages import Stage
 from .variants import Variant
 
 Defines = Mapping[str, int | str]
@@ -21,67 +23,78 @@ class Section:
     defines: Defines
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Step:
     """One kernel launch."""
 
     name: str
-    grid: str  # a group for each: "tile" of the input, "output" tile, "row", "worker"; or a "single" one
+    shape: str  # "tiles" or "rows": the folder of kernels/ that has its entry point
     defines: Defines
     sections: tuple[Section, ...]
-    weights: np.ndarray
+    reads: tuple[Resource, ...]
+    writes: tuple[Resource, ...]
+    groups: tuple[Count, Count]
     group_size: int = 1
-    tile: tuple[int, int] = (1, 1)
-    apron: int = 0
     local_bytes: int = 0
-    scratch_bytes: int = 0  # for each worker
-    macs: float = 0  # for each input pixel
-    traffic: float = 0  # bytes that must pass device memory, for each input pixel
+    macs: float = 0  # for each place of the network's grid
+    traffic: float = 0  # bytes that must pass device memory, for each such place
+
+    @cached_property
+    def resources(self) -> tuple[Resource, ...]:
+        """In the order of the kernel's parameters."""
+        return tuple(dict.fromkeys((FRAME, *self.reads, *self.writes)))
 
 
-@dataclass(frozen=True)
-class MapPlace:
+class Pass(NamedTuple):
+    """Steps that run in order: for each band in turn, or once for the whole frame."""
+
+    steps: tuple[int, ...]
+    banded: bool
+
+
+class MapPlace(NamedTuple):
     """Where a node's result lies in the `maps` buffer."""
 
-    cell: int
+    at: int  # in elements for each quad
     channels: int
     scale2: int
 
 
-@dataclass(frozen=True, eq=False)
+class Binding(NamedTuple):
+    opengl: int  # among resources of its kind
+    vulkan: int  # among all, in set 0
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Plan:
     steps: tuple[Step, ...]
+    passes: tuple[Pass, ...]  # for a frame of several bands. One of a single band just runs every step
     request: Request
     variant: Variant
-    scale: int
-    cell_bytes: int = 0  # of `maps`, for each 2x2 input pixels
-    apron: int = 0  # input pixels that `maps` holds around a band
-    strip_step: int = 0  # columns that a strip yields
-    spill_bytes: int = 0  # of `maps`, for each strip and pair of rows
-    spill_apron: int = 0
-    gate_blocks: int = 0
+    grid: Grid  # the network's, which bands are cut from
+    scratch_limit: int  # bands are as few as keep the scratch within this,
+    output_limit: int  # and a band of the output within this
+    band_margin: int = 0  # places that `maps` holds around a band
     places: Mapping[str, MapPlace] = field(default_factory=dict)
 
-    @property
-    def reads_depth(self) -> bool:
-        return any(
-            name.endswith("depth.cl") for step in self.steps for section in step.sections for name in section.files
-        )
+    @cached_property
+    def resources(self) -> tuple[Resource, ...]:
+        return tuple(dict.fromkeys(resource for step in self.steps for resource in step.resources))
 
-    def unpack_maps(self, memory: bytes, width: int, height: int) -> dict[str, np.ndarray]:
-        """HxWxC arrays from a copy of `maps`, after a frame of one band."""
-        elements = np.frombuffer(memory, np.float32 if self.variant.precision == "float" else np.float16).reshape(-1, 4)
-        columns, rows = ((round_up(side, 2) + 2 * self.apron) // 2 for side in (width, height))
-        if len(memory) < columns * rows * self.cell_bytes:
-            raise InputError("the frame went in bands, so its layers were not kept; use a smaller one")
-        maps = {}
-        for name, place in self.places.items():
-            shape = (ceil_div(place.channels, 4), rows * place.scale2, columns * place.scale2, 4)
-            blocks = elements[place.cell * columns * rows :][: np.prod(shape[:3])].reshape(shape)
-            edge = self.apron * place.scale2 // 2
-            down, across = (slice(edge, edge + ceil_div(side * place.scale2, 2)) for side in (height, width))
-            maps[name] = np.concatenate(blocks[:, down, across], axis=-1)[..., : place.channels]
-        return maps
+    @cached_property
+    def pictures(self) -> dict[str, Resource]:
+        return {resource.name: resource for resource in self.resources if resource.is_picture}
+
+    @cached_property
+    def bindings(self) -> dict[Resource, Binding]:
+        """Textures are in the request's order. Steps take turns at the binding of their weights."""
+        inputs = [self.pictures[picture.name] for picture in (self.request.pixels.source, *self.request.planes)]
+        slots = list(dict.fromkeys((resource.kind, resource.name) for resource in (FRAME, *inputs, *self.resources)))
+        bindings = {}
+        for resource in self.resources:
+            place = slots.index((resource.kind, resource.name))
+            bindings[resource] = Binding(sum(kind == resource.kind for kind, _ in slots[:place]), place)
+        return bindings
 
 
 class WeightTable:
@@ -98,16 +111,31 @@ class WeightTable:
         return start
 
     def array(self) -> np.ndarray:
-        return np.concatenate(self._parts) if self._parts else np.zeros(4, np.float32)
+        return np.concatenate(self._parts) if self._parts else np.zeros(0, np.float32)
+
+
+def picture_resources(request: Request) -> dict[str, Resource]:
+    inputs = {picture.name: input_picture(picture) for picture in (request.pixels.source, *request.planes)}
+    return inputs | {"target": output_picture(request.pixels.target)}
+
+
+def order_passes(count: int, gate: int | None) -> tuple[Pass, ...]:
+    """`gate` is the step that needs every band's sums before any band can finish."""
+    steps = tuple(range(count))
+    if gate is None:
+        return (Pass(steps, banded=True),)
+    before, after = steps[:gate], steps[gate + 1 :]
+    return Pass(before, banded=True), Pass((gate,), banded=False), Pass(before + after, banded=True)
 
 
 def stage_defines(stage: Stage, number: int, accessors: Mapping[Stage, str]) -> dict[str, int | str]:
     """What both kernel shapes tell a stage. Only numbers and names of our own reach the source."""
-    defines: dict[str, int | str] = {"CHANNELS": stage.channels, "SCALE2": stage.scale2}
+    defines: dict[str, int | str] = {"CHANNELS": stage.channels, "SCALE2": stage.scale2, "GRID": stage.grid.name}
     defines |= {role: f"{role.lower()}{number}" for role in ("VALUE", "READ", "WRITE", "PLACE", "RUN")}
     defines |= {f"IN{index}": accessors[read] for index, read in enumerate(stage.inputs)}
     if stage.inputs:
-        defines |= {"IN_CHANNELS": stage.inputs[0].channels, "IN_SCALE2": stage.inputs[0].scale2}
+        first = stage.inputs[0]
+        defines |= {"IN_CHANNELS": first.channels, "IN_SCALE2": first.scale2, "IN_GRID": first.grid.name}
     if stage.op == "resize":
         defines["FACTOR_BITS"] = stage.factor.bit_length() - 1
     if stage.node and stage.op == "conv":
@@ -119,6 +147,7 @@ def step_name(stages: Sequence[Stage]) -> str:
     return stages[0].label if len(stages) == 1 else f"{stages[0].label} .. {stages[-1].label}"
 
 
-def frame_traffic(stages: Sequence[Stage], request: Request, scale: int) -> float:
-    sizes = {"unpack": request.pixels.source_bytes, "depth": 4, "pack": request.pixels.target_bytes * scale**2}
-    return sum(sizes.get(stage.op, 0) for stage in stages)
+def picture_traffic(resources: Iterable[Resource], scale: int) -> float:
+    """Bytes of pictures for each input pixel, at the model's own factor."""
+    pictures = (resource for resource in resources if resource.is_picture)
+    return sum(picture.size[0].bytes * (scale**2 if picture.grid == "display" else 1) for picture in pictures)

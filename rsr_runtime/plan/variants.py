@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 KERNEL_PRECISIONS = ("float", "half-storage", "half", "tensor")
 MAX_BUFFER = 512 << 20  # whatever the device allows
+GPU_SCRATCH = 60 << 20  # a game needs the rest of the GPU's memory
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,7 @@ class Traits:
     group_size: int = 1024
     constant_memory: int = 16384
     buffer_limit: int = 128 << 20  # the most that one buffer should take; larger frames go in bands
+    largest_buffer: int = 128 << 20  # the most that one can take
     vector_width: int = 0  # floats in a register, on a CPU that takes row kernels
     workers: int = 1
 

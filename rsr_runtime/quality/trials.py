@@ -15,7 +15,7 @@ from ..errors import InputError
 from ..frames.colour import to_bytes, tone_map
 from ..frames.depth import DepthConvention
 from ..model import Model
-from ..runtime.base import Options
+from ..runtime.options import Options
 from ..upscaler import Upscaler
 from .baseline import BASELINE_NAMES, baseline
 from .metrics import bicubic, shifted

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ..plan import Plan
+from ..plan.schedule import Schedule
 
 
 @dataclass(frozen=True)
@@ -29,11 +29,14 @@ class Timings:
         return self.upload_ms + self.compute_ms + self.download_ms
 
 
-def step_times(plan: Plan, pixels: int, launches: Iterable[tuple[int, float]]) -> tuple[StepTime, ...]:
-    """From each launch's (step, milliseconds). A frame in bands launches a step several times."""
+def step_times(schedule: Schedule, launch_ms: Iterable[float]) -> tuple[StepTime, ...]:
+    """A frame in bands launches a step several times."""
+    plan, geometry = schedule.plan, schedule.geometry
+    pixels = plan.grid.across(0, 1).at(geometry) * plan.grid.down(1).at(geometry)
     totals = [0.0] * len(plan.steps)
-    for index, milliseconds in launches:
-        totals[index] += milliseconds
+    launches = (launch for band in schedule.bands for launch in band.launches)
+    for launch, milliseconds in zip(launches, launch_ms, strict=False):
+        totals[launch.step] += milliseconds
     return tuple(
         StepTime(step.name, total, 2 * step.macs * pixels, step.traffic * pixels)
         for step, total in zip(plan.steps, totals, strict=True)

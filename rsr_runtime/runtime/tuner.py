@@ -1,6 +1,7 @@
 """Finding a device's fastest kernel variant for a model. A variant's numbers are checked before it is timed."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from statistics import median
 
@@ -9,12 +10,14 @@ import numpy as np
 from ..errors import DeviceError
 from ..model import Model
 from ..plan import Variant, default_variant
-from ..upscaler import Upscaler
-from .base import Options, Size
+from ..plan.frame import Constants
+from .arrays import ArrayLane, array_backend
+from .options import Options, Size, read_options
 from .probe import CHECK_SIZE, FLOAT_TOLERANCE, probe_frame
 from .winners import candidates, write_winner
 
 TIMED_FRAMES = 9
+WHOLE_FRAME = (None, None, False)  # at the model's own factor, and not sharpened
 MIN_GAIN = 0.03  # less than this is noise, and the default stays
 
 
@@ -27,22 +30,19 @@ class Trial:
 
 class Tuner:
     def __init__(self, model: Model, size: Size, options: Options) -> None:
-        self._model, self._options = model, options | Options(sharpness=0)
-        self._timed = probe_frame(model, *size)
-        frame, self._depth = probe_frame(model, *CHECK_SIZE)
-        self._frames = {"bytes": frame, "floats": frame / np.float32(255)}
+        self._model, self._options, self._size = model, options, size
         # The layered plan shares no convolution kernel with the variants.
-        with Upscaler(model, **(self._options | Options(plan="layered", precision="float"))) as layered:
-            self._expected = {kind: layered(frame, self._depth) for kind, frame in self._frames.items()}
-            self.device = layered.device
+        with self._lane(Options(plan="layered", precision="float")) as layered:
+            self._expected = {floats: self._checked_picture(layered, floats) for floats in (False, True)}
+            self.device = layered.pipeline.backend.device
         self.variants = candidates(self.device.traits, self.device.precisions)
 
     def trials(self) -> Iterator[Trial]:
         for variant in self.variants:
             try:
-                with Upscaler(self._model, **(self._options | Options(variant=variant))) as upscale:
-                    problem = self._problem(upscale, variant)
-                    yield Trial(variant, problem=problem) if problem else Trial(variant, self._time(upscale))
+                with self._lane(Options(variant=variant)) as lane:
+                    problem = self._problem(lane, variant)
+                    yield Trial(variant, problem=problem) if problem else Trial(variant, self._time(lane))
             except DeviceError as error:
                 yield Trial(variant, problem=str(error))
 
@@ -64,14 +64,30 @@ class Tuner:
                 )
         return best
 
-    def _problem(self, upscale: Upscaler, variant: Variant) -> str:
-        kind, tolerance = ("floats", FLOAT_TOLERANCE) if variant.precision == "float" else ("bytes", 1)
-        error = np.abs(upscale(self._frames[kind], self._depth).astype(np.float32) - self._expected[kind]).max()
+    @contextmanager
+    def _lane(self, options: Options) -> Iterator[ArrayLane]:
+        settings = read_options(self._model, self._options | options)
+        lane = ArrayLane(self._model, settings, array_backend(settings.backend or "opencl", settings.device))
+        try:
+            yield lane
+        finally:
+            lane.pipeline.close()
+
+    def _checked_picture(self, lane: ArrayLane, floats: bool) -> np.ndarray:
+        frame, depth = probe_frame(self._model, *CHECK_SIZE)
+        planes = {} if depth is None else {"depth": depth}
+        return lane.run(frame / np.float32(255) if floats else frame, planes, None, WHOLE_FRAME, Constants())
+
+    def _problem(self, lane: ArrayLane, variant: Variant) -> str:
+        floats = variant.precision == "float"
+        tolerance = FLOAT_TOLERANCE if floats else 1
+        error = np.abs(self._checked_picture(lane, floats).astype(np.float32) - self._expected[floats]).max()
         return "" if error <= tolerance else f"off by {error:.3g}, where {tolerance} is allowed"
 
-    def _time(self, upscale: Upscaler) -> float:
-        out, times = upscale(*self._timed), []
-        for _ in range(TIMED_FRAMES):
-            upscale(*self._timed, out=out)
-            times.append(upscale.timings.compute_ms)
-        return median(times)
+    def _time(self, lane: ArrayLane) -> float:
+        frame, depth = probe_frame(self._model, *self._size)
+        planes, out, times = {} if depth is None else {"depth": depth}, None, []
+        for _ in range(TIMED_FRAMES + 1):
+            out = lane.run(frame, planes, out, WHOLE_FRAME, Constants())
+            times.append(lane.pipeline.timings().compute_ms)
+        return median(times[1:])

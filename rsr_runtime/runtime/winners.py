@@ -6,7 +6,10 @@ from pathlib import Path
 
 from ..data.cache import read_cached, write_cached
 from ..model import Model
-from ..plan import Traits, Variant, default_variant
+from ..plan import PixelFormat, Traits, Variant, default_variant
+from ..plan.variants import KERNEL_PRECISIONS
+from .backend import Device
+from .options import Settings
 
 
 def candidates(traits: Traits, precisions: tuple[str, ...]) -> list[Variant]:
@@ -28,6 +31,21 @@ def candidates(traits: Traits, precisions: tuple[str, ...]) -> list[Variant]:
         for tile, items, rows, kilobytes in layouts
         if items <= traits.group_size
     ]
+
+
+def choose_variant(device: Device, model: Model, settings: Settings, pixels: PixelFormat) -> Variant:
+    half = settings.precision == "half"
+    default = default_variant(device.traits, settings.plan, "half-storage" if half else "float")
+    if settings.variant or settings.plan == "layered":
+        return settings.variant or default
+    # Half precision was checked to one 8-bit level, which deeper formats would show.
+    exact = settings.precision == "float" or (pixels.element != "UINT8" and not half)
+    among = candidates(device.traits, KERNEL_PRECISIONS)
+    for only_float in dict.fromkeys((exact, True)):
+        winner = read_winner(device.identity, model, only_float, among)
+        if winner and not (half and winner.precision == "float"):
+            return winner
+    return default
 
 
 def read_winner(device: str, model: Model, exact: bool, among: list[Variant]) -> Variant | None:

@@ -6,6 +6,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..frames.depth import encode_depth
+from ..frames.sharpening import sharpening_share
 from ..model import Model
 from .batches import to_tensor
 from .graph_network import GraphNetwork
@@ -17,7 +18,8 @@ def sharpen(picture: Tensor, sharpness: float) -> Tensor:
     ring = torch.stack([padded[..., :-2, 1:-1], padded[..., 2:, 1:-1], padded[..., 1:-1, :-2], padded[..., 1:-1, 2:]])
     darkest, brightest = torch.cat([ring, picture[None]])[:, :, 1:2].aminmax(dim=0)
     weight = -(torch.minimum(darkest, 1 - brightest) / brightest).nan_to_num().clamp(0, 1).sqrt() / (8 - 3 * sharpness)
-    return ((picture + weight * ring.sum(0)) / (1 + 4 * weight)).clamp(0, 1)
+    sharpened = (picture + weight * ring.sum(0)) / (1 + 4 * weight)
+    return picture.lerp(sharpened, sharpening_share(sharpness)).clamp(0, 1)
 
 
 @torch.no_grad()

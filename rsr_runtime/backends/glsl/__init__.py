@@ -1,1 +1,1 @@
-"""The GLSL back end."""
+"""The GLSL back end. Importing it loads no OpenCL."""

@@ -1,4 +1,4 @@
-"""A GL context with no window, for the commands."""
+"""A GL context with no window, for arrays and commands."""
 
 import os
 import sys

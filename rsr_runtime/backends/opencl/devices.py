@@ -1,15 +1,9 @@
 """Finding OpenCL devices, and what each can do."""
 
-import atexit
-import os
 import platform
-import shutil
-import sys
-import tempfile
 import threading
 from dataclasses import dataclass
 from functools import cache, cached_property
-from pathlib import Path
 
 import numpy as np
 import pyopencl as cl
@@ -17,6 +11,7 @@ import pyopencl as cl
 from ...errors import DeviceError
 from ...plan import Traits
 from ...plan.variants import MAX_BUFFER
+from .pocl import prepare_cache
 from .programs import build_program
 
 KINDS = ("discrete GPU", "integrated GPU", "accelerator", "CPU")
@@ -54,6 +49,7 @@ class Device:
             group_size=min(handle.max_work_group_size, handle.max_work_item_sizes[0]),
             constant_memory=min(handle.max_constant_buffer_size, 60 << 10),  # arguments may share NVIDIA's 64 KB
             buffer_limit=min(handle.max_mem_alloc_size, handle.global_mem_size // 8, MAX_BUFFER),
+            largest_buffer=handle.max_mem_alloc_size,
             vector_width=min(max(handle.native_vector_width_float, 4), 16) if cpu else 0,
             workers=handle.max_compute_units if cpu else 1,
         )
@@ -101,7 +97,7 @@ def list_devices() -> tuple[Device, ...]:
 
 @cache
 def _discover() -> tuple[Device, ...]:
-    _give_pocl_a_cache()
+    prepare_cache()
     devices = []
     try:
         platforms = cl.get_platforms()
@@ -116,17 +112,6 @@ def _discover() -> tuple[Device, ...]:
             continue
     devices.sort(key=lambda device: device.handle.driver_version, reverse=True)  # an old PoCL may not know the CPU
     return tuple(sorted(devices, key=lambda device: (KINDS.index(device.kind), -device.handle.max_compute_units)))
-
-
-def _give_pocl_a_cache() -> None:
-    """PoCL offers no device at all when it cannot write its cache."""
-    if sys.platform == "win32" or "POCL_CACHE_DIR" in os.environ:
-        return
-    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path(os.environ.get("HOME", "/"), ".cache"), "pocl")
-    nearest = next(each for each in (folder, *folder.parents) if os.access(each, os.F_OK))
-    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-        os.environ["POCL_CACHE_DIR"] = scratch = tempfile.mkdtemp(prefix="rsr-")
-        atexit.register(shutil.rmtree, scratch, ignore_errors=True)
 
 
 def choose_device(number: int | None = None) -> Device:

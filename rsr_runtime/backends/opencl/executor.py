@@ -1,98 +1,118 @@
 """Runs plans on OpenCL buffers. It binds when a frame's shape changes, and otherwise only launches."""
 
+import os
+import weakref
 from collections.abc import Callable, Sequence
 
 import numpy as np
 import pyopencl as cl
 
+from ...errors import OutOfMemoryError
 from ...plan import Plan
-from ...plan.schedule import FrameValues, Schedule
+from ...plan.resources import FRAME, Resource
+from ...plan.schedule import Band, Schedule
 from ...plan.source import opencl_source
-from ...runtime.timings import StepTime, step_times
 from .devices import Device
 from .programs import build_program
 
-ARGUMENTS = ("frame", "source", "depth", "target", "weights", "maps", "gate", "scratch", "ticket")
+ALIGNMENT = 4096
 _Launch = tuple[cl.Kernel, tuple[int, int], tuple[int, int]]
 
 
 class Executor:
+    """Pictures are the caller's to `attach`."""
+
     def __init__(self, device: Device, context: cl.Context | None = None) -> None:
         self.device, self.context = device, context or device.context
         self.queue = cl.CommandQueue(self.context, properties=cl.command_queue_properties.PROFILING_ENABLE)
-        self._compiled: dict[Plan, list[tuple[cl.Kernel, cl.Buffer]]] = {}
-        self._buffers: dict[str, cl.Buffer] = {"ticket": self._upload(np.zeros(1, np.int32))}
-        self._kernels: list[cl.Kernel] = []
-        self._bands: list[tuple[FrameValues, list[_Launch]]] = []
+        self.buffers: dict[object, cl.Buffer] = {}
+        self._kernels: dict[Plan, list[cl.Kernel]] = {}
+        self._slots: dict[str, list[tuple[cl.Kernel, int]]] = {}
+        self._bands: list[tuple[Band, bytes, list[_Launch]]] = []
+        self._constants: bytes | None = None  # those that every kernel holds already
         self._events: list[cl.Event] = []
+        # An interrupted call may leave kernels running, and their memory must outlive them.
+        weakref.finalize(self, _drain, os.getpid(), self.queue, self.buffers).atexit = False
 
-    @property
-    def device_bytes(self) -> int:
-        weights = (buffer for steps in self._compiled.values() for _, buffer in steps)
-        return sum(buffer.size for buffer in (*self._buffers.values(), *weights))
+    def compile(self, plan: Plan) -> None:
+        programs = [build_program(self.context, step.name, opencl_source(plan, step)) for step in plan.steps]
+        self._kernels[plan] = [program.all_kernels()[0] for program in programs]
 
-    def buffer(self, name: str, size: int = 0) -> cl.Buffer:
-        """Grows to the largest size ever asked for."""
-        if name not in self._buffers or self._buffers[name].size < size:
-            if name in self._buffers:
-                self._buffers.pop(name).release()
-            self._buffers[name] = cl.Buffer(self.context, cl.mem_flags.READ_WRITE, max(size, 64))
-        return self._buffers[name]
+    def allocate(self, resource: Resource, size: int) -> None:
+        self.queue.finish()
+        self.buffers.pop(resource.key, None)
+        if self.device.kind != "CPU":
+            buffer = cl.Buffer(self.context, cl.mem_flags.READ_WRITE, size)
+        else:  # PoCL allocates at the first launch, and ends the process if that fails
+            buffer = cl.Buffer(self.context, cl.mem_flags.USE_HOST_PTR, hostbuf=_host_memory(size))
+        if resource.content:
+            cl.enqueue_copy(self.queue, buffer, resource.content)
+        self.buffers[resource.key] = buffer
 
-    def configure(self, plan: Plan, schedule: Schedule) -> None:
-        self._events = []
-        if plan not in self._compiled:
-            programs = [
-                build_program(self.context, step.name, opencl_source(step, plan.request)) for step in plan.steps
-            ]
-            weights = [self._upload(step.weights) for step in plan.steps]
-            self._compiled[plan] = [(p.all_kernels()[0], w) for p, w in zip(programs, weights, strict=True)]
-        self._plan, self._schedule = plan, schedule
-        self._kernels = [kernel for kernel, _ in self._compiled[plan]]
-        self.buffer("maps", schedule.map_bytes)
-        self.buffer("gate", schedule.gate_bytes)
-        self.buffer("scratch", self.device.traits.workers * max(step.scratch_bytes for step in plan.steps))
-        for kernel, buffer in self._compiled[plan]:
-            kernel.set_arg(0, schedule.bands[0].values.pack())
-            for index, name in enumerate(ARGUMENTS[1 : kernel.num_args], 1):
-                kernel.set_arg(index, buffer if name == "weights" else self.buffer(name))
+    def bind(self, schedule: Schedule) -> None:
+        steps, kernels = schedule.plan.steps, self._kernels[schedule.plan]
+        self._slots = {name: [] for name in schedule.plan.pictures}
+        self._events, self._constants = [], None
+        for step, kernel in zip(steps, kernels, strict=True):
+            for index, resource in enumerate(step.resources):
+                if resource.is_picture:
+                    self._slots[resource.name].append((kernel, index))
+                elif resource != FRAME:
+                    kernel.set_arg(index, self.buffers[resource.key])
         self._bands = []
-        for values, launches in schedule.bands:
-            sizes = [(index, plan.steps[index].group_size, groups) for index, groups in launches]
-            self._bands.append((values, [(self._kernels[i], (items * x, y), (items, 1)) for i, items, (x, y) in sizes]))
+        for band in schedule.bands:
+            launches = []
+            for index, (across, down) in band.launches:
+                items = steps[index].group_size
+                launches.append((kernels[index], (items * across, down), (items, 1)))
+            self._bands.append((band, band.geometry.pack(), launches))
 
-    def bind(self, name: str, buffer: cl.Buffer) -> None:
-        """Puts memory that is not ours in the place of source, depth or target, until the next `configure`."""
-        index = ARGUMENTS.index(name)
-        for kernel in self._kernels:
+    def attach(self, name: str, buffer: cl.Buffer) -> None:
+        """Gives a picture its memory, until the next `bind`."""
+        for kernel, index in self._slots[name]:
             kernel.set_arg(index, buffer)
 
-    def launch(self, after_band: Callable[[FrameValues], None] | None = None) -> None:
+    def launch(self, constants: bytes, after_band: Callable[[Band], None] | None = None) -> None:
         queue, enqueue = self.queue, cl.enqueue_nd_range_kernel
+        current, self._constants = constants == self._constants, None
         self._events = events = []
-        for values, launches in self._bands:
+        for band, geometry, launches in self._bands:
             for kernel, items, group in launches:
-                if len(self._bands) > 1:
-                    kernel.set_arg(0, values.pack())
+                if not current:
+                    kernel.set_arg(0, geometry + constants)
                 events.append(enqueue(queue, kernel, items, group))
             if after_band:
-                after_band(values)
+                after_band(band)
+        if len(self._bands) == 1:
+            self._constants = constants
 
     def milliseconds(self, events: Sequence[cl.Event]) -> float:
         return sum(event.profile.end - event.profile.start for event in events) * self.device.nanoseconds_per_tick / 1e6
 
-    def step_times(self) -> tuple[StepTime, ...]:
-        if not self._events:
-            return ()
+    def launch_times(self) -> list[float]:
         self.queue.finish()
-        steps = (launch.step for band in self._schedule.bands for launch in band.launches)
-        times = ((step, self.milliseconds([event])) for step, event in zip(steps, self._events, strict=False))
-        return step_times(self._plan, self._bands[0][0].width * self._bands[0][0].height, times)
+        return [self.milliseconds([event]) for event in self._events]
+
+    def read(self, name: str) -> bytes:
+        memory = np.empty(self.buffers[name].size, np.uint8)
+        cl.enqueue_copy(self.queue, memory, self.buffers[name])
+        return memory.tobytes()
 
     def close(self) -> None:
         self.queue.finish()
-        for held in (self._compiled, self._buffers, self._kernels, self._bands, self._events):
+        for held in (self.buffers, self._kernels, self._slots, self._bands, self._events):
             held.clear()
 
-    def _upload(self, array: np.ndarray) -> cl.Buffer:
-        return cl.Buffer(self.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=array)
+
+def _host_memory(size: int) -> np.ndarray:
+    try:
+        memory = np.empty(size + ALIGNMENT, np.uint8)
+    except MemoryError:
+        raise OutOfMemoryError(f"there is no memory for a buffer of {size >> 20} MB; use smaller frames") from None
+    start = -memory.ctypes.data % ALIGNMENT
+    return memory[start : start + size]
+
+
+def _drain(process: int, queue: cl.CommandQueue, buffers: object) -> None:
+    if os.getpid() == process:  # a forked child has none of the driver's threads
+        queue.finish()

@@ -1,6 +1,8 @@
 """Compiling kernels, and turning the driver's errors into ours."""
 
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import pyopencl as cl
@@ -48,3 +50,11 @@ def device_error(error: cl.Error) -> DeviceError:
     if error.code in OUT_OF_MEMORY:
         return OutOfMemoryError(f"the device is out of memory ({error}); use smaller frames, or another device")
     return DeviceError(f"the OpenCL driver failed ({error}); update it, or try another device")
+
+
+@contextmanager
+def driver_errors() -> Iterator[None]:
+    try:
+        yield
+    except cl.Error as error:
+        raise device_error(error) from None

@@ -1,6 +1,6 @@
 """Borrowing pieces of the caller's GL state, and giving them back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from . import enums
@@ -32,8 +32,9 @@ TIGHT_ROWS = {enums.PACK_ALIGNMENT: 1, enums.UNPACK_ALIGNMENT: 1} | dict.fromkey
     ),
     0,
 )
-# As shaders/textures.glsl binds them. Our own textures are set up on the target's unit.
-SOURCE_UNIT, DEPTH_UNIT, TARGET_UNIT = 4, 5, 6
+SETUP_UNIT = 6  # for setting textures up, clear of the units that plans bind
+
+BufferBinding = tuple[int, int, int]  # target, index, name
 
 
 class State:
@@ -42,24 +43,38 @@ class State:
     def __init__(self, gl: Gl) -> None:
         self.gl = gl
         self._undo: dict[object, tuple[Callable[..., Any], tuple[int, ...]]] = {}
+        self._bound: tuple[int, int] | None = None  # the active unit and its texture, once they are ours
+        self._many_scissors = gl.ctx.version_code >= 410 or "GL_ARB_viewport_array" in gl.ctx.extensions
 
     def __enter__(self) -> "State":
+        self._undo, self._bound = {}, None  # an interrupt may have left some, and the caller has moved on since
         return self
 
     def __exit__(self, *_: object) -> None:
         for function, arguments in reversed(self._undo.values()):
             function(*arguments)
-        self._undo.clear()
+
+    def afterwards(self, function: Callable[..., Any], *arguments: int) -> None:
+        self._undo[object()] = function, arguments
 
     def texture(self, unit: int, name: int) -> None:
         """Leaves the unit active."""
-        gl, undo = self.gl, self._undo
+        if self._bound == (unit, name):
+            return
+        gl, undo, self._bound = self.gl, self._undo, (unit, name)
         if "active" not in undo:
             undo["active"] = gl.ActiveTexture, (gl.integer(enums.ACTIVE_TEXTURE),)
         gl.ActiveTexture(enums.TEXTURE0 + unit)
         if unit not in undo:
             undo[unit] = self._rebind_texture, (unit, gl.integer(enums.TEXTURE_BINDING_2D))
         gl.BindTexture(enums.TEXTURE_2D, name)
+
+    def base_level_zero(self, unit: int, name: int) -> None:
+        """Of the texture that was just bound. Level 0 is the one that games render to."""
+        gl = self.gl
+        if level := gl.ask(gl.GetTexParameteriv, enums.TEXTURE_2D, enums.TEXTURE_BASE_LEVEL)[0]:
+            self.afterwards(self._set_base_level, unit, name, level)
+            gl.TexParameteri(enums.TEXTURE_2D, enums.TEXTURE_BASE_LEVEL, 0)
 
     def sampled_texture(self, unit: int, name: int, sampler: int) -> None:
         self.texture(unit, name)
@@ -80,36 +95,41 @@ class State:
             self._undo[target] = self.gl.BindBuffer, (target, self.gl.integer(BINDINGS[target]))
         self.gl.BindBuffer(target, name)
 
-    def indexed_buffer(self, target: int, index: int, name: int) -> None:
-        gl = self.gl
-        if (target, index) not in self._undo:
-            if target not in self._undo:  # an indexed binding sets the general one too
-                self._undo[target] = gl.BindBuffer, (target, gl.integer(BINDINGS[target]))
+    def indexed_buffers(self, bindings: Iterable[BufferBinding]) -> None:
+        """Once in a block. The caller may then change these bindings freely."""
+        gl, undo = self.gl, self._undo
+        for target, index, name in bindings:
+            if target not in undo:  # an indexed binding sets the general one too
+                undo[target] = gl.BindBuffer, (target, gl.integer(BINDINGS[target]))
             held = gl.indexed(BINDINGS[target], index)
             if held and (size := gl.indexed(RANGES[target][1], index)):
-                self._undo[target, index] = (
-                    gl.BindBufferRange,
-                    (target, index, held, gl.indexed(RANGES[target][0], index), size),
-                )
+                start = gl.indexed(RANGES[target][0], index)
+                undo[target, index] = gl.BindBufferRange, (target, index, held, start, size)
             else:
-                self._undo[target, index] = gl.BindBufferBase, (target, index, held)
-        gl.BindBufferBase(target, index, name)
+                undo[target, index] = gl.BindBufferBase, (target, index, held)
+            gl.BindBufferBase(target, index, name)
 
-    def program(self, name: int) -> None:
-        if "program" not in self._undo:
-            self._undo["program"] = self.gl.UseProgram, (self.gl.integer(enums.CURRENT_PROGRAM),)
-        self.gl.UseProgram(name)
+    def keep_program(self) -> None:
+        """Once in a block. The caller may then change the program freely."""
+        self._undo["program"] = self.gl.UseProgram, (self.gl.integer(enums.CURRENT_PROGRAM),)
 
     def framebuffer(self, target: int, name: int) -> None:
         binding = enums.READ_FRAMEBUFFER_BINDING if target == enums.READ_FRAMEBUFFER else enums.DRAW_FRAMEBUFFER_BINDING
         self._undo.setdefault(target, (self.gl.BindFramebuffer, (target, self.gl.integer(binding))))
         self.gl.BindFramebuffer(target, name)
 
-    def disable(self, *capabilities: int) -> None:
-        for capability in capabilities:
-            if self.gl.IsEnabled(capability):
-                self._undo[capability] = self.gl.Enable, (capability,)
-                self.gl.Disable(capability)
+    def disable(self, capability: int) -> None:
+        if self.gl.IsEnabled(capability):
+            self._undo[capability] = self.gl.Enable, (capability,)
+            self.gl.Disable(capability)
+
+    def disable_scissor(self) -> None:
+        """Only the first viewport's, which is the one that blits obey. A plain glEnable would switch on all of them."""
+        if not self._many_scissors:
+            self.disable(enums.SCISSOR_TEST)
+        elif self.gl.IsEnabled(enums.SCISSOR_TEST):
+            self.afterwards(self.gl.Enablei, enums.SCISSOR_TEST, 0)
+            self.gl.Disablei(enums.SCISSOR_TEST, 0)
 
     def tight_rows(self) -> None:
         for name, value in TIGHT_ROWS.items():
@@ -120,3 +140,7 @@ class State:
     def _rebind_texture(self, unit: int, name: int) -> None:
         self.gl.ActiveTexture(enums.TEXTURE0 + unit)
         self.gl.BindTexture(enums.TEXTURE_2D, name)
+
+    def _set_base_level(self, unit: int, name: int, level: int) -> None:
+        self._rebind_texture(unit, name)
+        self.gl.TexParameteri(enums.TEXTURE_2D, enums.TEXTURE_BASE_LEVEL, level)

@@ -9,18 +9,12 @@ from typing import Any, cast
 
 import pyopencl as cl
 
-from ..backends.opencl.devices import Device
-from ..errors import DeviceError
+from ...errors import DeviceError
+from ..glsl.window_system import EGL, GLX, WGL, current_window_system
+from ..opencl.devices import Device
 
-CONTEXT_PLATFORM, GL_CONTEXT, EGL_DISPLAY, GLX_DISPLAY, WGL_HDC = 0x1084, 0x2008, 0x2009, 0x200A, 0x200B
-# (library, its function for the current context, the property that names the display, its function for that)
-WINDOW_SYSTEMS = {
-    "win32": [("opengl32", "wglGetCurrentContext", WGL_HDC, "wglGetCurrentDC")],
-    "linux": [
-        ("libGL.so.1", "glXGetCurrentContext", GLX_DISPLAY, "glXGetCurrentDisplay"),
-        ("libEGL.so.1", "eglGetCurrentContext", EGL_DISPLAY, "eglGetCurrentDisplay"),
-    ],
-}
+CONTEXT_PLATFORM, GL_CONTEXT = 0x1084, 0x2008
+DISPLAY_PROPERTIES = {EGL: 0x2009, GLX: 0x200A, WGL: 0x200B}
 ENTRY_POINTS = {
     "clCreateContext": (c_void_p, [c_void_p, c_uint, c_void_p, c_void_p, c_void_p, c_void_p]),
     "clCreateFromGLBuffer": (c_void_p, [c_void_p, c_uint64, c_uint, c_void_p]),
@@ -76,17 +70,11 @@ def _entry_points() -> dict[str, Any]:
 
 
 def _current_gl_context() -> list[int]:
-    for library, context_function, display_property, display_function in WINDOW_SYSTEMS.get(sys.platform, []):
-        try:
-            getters = [
-                ctypes.CFUNCTYPE(c_ssize_t)((name, ctypes.CDLL(library)))
-                for name in (context_function, display_function)
-            ]
-        except (OSError, AttributeError):
-            continue
-        if context := getters[0]():
-            return [GL_CONTEXT, context, display_property, getters[1]()]
-    raise DeviceError("this window system's GL context cannot be named to OpenCL")
+    system = current_window_system()
+    if system is None or system not in DISPLAY_PROPERTIES:
+        raise DeviceError("this window system's GL context cannot be named to OpenCL")
+    context, display = system.function(system.context_function)(), system.function(system.display_function)()
+    return [GL_CONTEXT, context, DISPLAY_PROPERTIES[system], display]
 
 
 def _check(status: int, doing: str) -> None:

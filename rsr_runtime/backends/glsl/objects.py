@@ -1,10 +1,9 @@
 """The GL objects that an upscaler owns. Each is made at its first use and reshaped in place."""
 
-from ..errors import InputError, OutOfMemoryError
+from ...errors import InputError, OutOfMemoryError
 from . import enums
-from .api import Gl
-from .state import TARGET_UNIT, State
-from .textures import DEPTH_FORMATS
+from .formats import texel_bytes
+from .state import SETUP_UNIT, State
 
 TEXTURE_PARAMETERS = {
     enums.TEXTURE_MIN_FILTER: enums.LINEAR,
@@ -15,11 +14,18 @@ TEXTURE_PARAMETERS = {
 
 
 class Objects:
-    def __init__(self, gl: Gl) -> None:
-        self._gl = gl
+    def __init__(self, state: State) -> None:
+        self._state, self._gl = state, state.gl
         self._names: dict[tuple[str, object], int] = {}
         self._shapes: dict[object, tuple[tuple[int, int], int]] = {}
         self.buffer_sizes: dict[object, int] = {}
+
+    @property
+    def texture_bytes(self) -> int:
+        return sum(width * height * texel_bytes(kind) for (width, height), kind in self._shapes.values())
+
+    def texture_size(self, role: object) -> tuple[int, int]:
+        return self._shapes[role][0] if role in self._shapes else (0, 0)
 
     def get(self, kind: str, role: object) -> int:
         """`kind` as in glGen...: Buffers, Textures, Samplers, Framebuffers or Queries."""
@@ -28,14 +34,12 @@ class Objects:
             name = self._names[kind, role] = self._gl.create(kind)
         return name
 
-    def buffer(
-        self, state: State, role: object, size: int, usage: int = enums.DYNAMIC_COPY, content: bytes | None = None
-    ) -> int:
+    def buffer(self, role: object, size: int, usage: int = enums.DYNAMIC_COPY, content: bytes | None = None) -> int:
         """Grows to the largest size ever asked for."""
         gl, name = self._gl, self.get("Buffers", role)
         size = max(size, 16)
         if self.buffer_sizes.get(role, 0) < size:
-            state.buffer(enums.COPY_WRITE_BUFFER, name)
+            self._state.buffer(enums.COPY_WRITE_BUFFER, name)
             self.buffer_sizes[role] = 0
             gl.BufferData(enums.COPY_WRITE_BUFFER, size, content, usage)
             self._check(
@@ -44,7 +48,7 @@ class Objects:
             self.buffer_sizes[role] = size
         return name
 
-    def texture(self, state: State, role: str, size: tuple[int, int], internal_format: int) -> int:
+    def texture(self, role: object, size: tuple[int, int], internal_format: int) -> int:
         gl, name = self._gl, self.get("Textures", role)
         if self._shapes.get(role) != (size, internal_format):
             if max(size) > (limit := gl.integer(enums.MAX_TEXTURE_SIZE)):
@@ -52,10 +56,9 @@ class Objects:
                     f"a texture of {size[0]}x{size[1]} is over this GL driver's limit of {limit} a side; use OpenCL"
                 )
             self._shapes.pop(role, None)
-            state.texture(TARGET_UNIT, name)
-            state.buffer(enums.PIXEL_UNPACK_BUFFER, 0)
-            layout = DEPTH_FORMATS.get(internal_format, enums.RGBA)
-            gl.TexImage2D(enums.TEXTURE_2D, 0, internal_format, *size, 0, layout, enums.UNSIGNED_BYTE, None)
+            self._state.texture(SETUP_UNIT, name)
+            self._state.buffer(enums.PIXEL_UNPACK_BUFFER, 0)
+            gl.TexImage2D(enums.TEXTURE_2D, 0, internal_format, *size, 0, enums.RGBA, enums.UNSIGNED_BYTE, None)
             sides = (enums.TEXTURE_WIDTH, enums.TEXTURE_HEIGHT)
             self._check(
                 tuple(gl.ask(gl.GetTexLevelParameteriv, enums.TEXTURE_2D, 0, side)[0] for side in sides) == size

@@ -12,6 +12,8 @@ import moderngl
 SIGNATURES = {
     "ActiveTexture": "i",
     "AttachShader": "ii",
+    "BeginConditionalRender": "ii",
+    "BeginQuery": "ii",
     "BindBuffer": "ii",
     "BindBufferBase": "iii",
     "BindBufferRange": "iiiss",
@@ -34,8 +36,12 @@ SIGNATURES = {
     "DeleteShader": "i",
     "DeleteTextures": "ip",
     "Disable": "i",
+    "Disablei": "ii",
     "DispatchCompute": "iii",
     "Enable": "i",
+    "Enablei": "ii",
+    "EndConditionalRender": "",
+    "EndQuery": "i",
     "Finish": "",
     "FramebufferTexture2D": "iiiii",
     "GenBuffers": "ip",
@@ -51,11 +57,13 @@ SIGNATURES = {
     "GetProgramInfoLog": "iipp",
     "GetProgramiv": "iip",
     "GetQueryObjecti64v": "iip",
+    "GetQueryiv": "iip",
     "GetShaderInfoLog": "iipp",
     "GetTexImage": "iiiip",
     "GetTexLevelParameteriv": "iiip",
     "GetTexParameteriv": "iip",
     "IsEnabled": "i:b",
+    "IsRenderbuffer": "i:b",
     "IsTexture": "i:b",
     "LinkProgram": "i",
     "MapBufferRange": "issi:p",
@@ -83,6 +91,7 @@ class Gl:
     """`gl.BindTexture` is glBindTexture of the given context, loaded at its first use."""
 
     def __init__(self, ctx: moderngl.Context) -> None:
+        self.ctx = ctx
         self.address_of: Callable[[str], int] = ctx.mglo._context.load_opengl_function
         self._ints, self._long = (c_int * 4)(), (c_int64 * 1)()
         self._ints_address, self._long_address = (c_void_p(ctypes.addressof(each)) for each in (self._ints, self._long))

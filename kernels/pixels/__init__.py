@@ -1,0 +1,1 @@
+"""How pixels enter and leave the kernels."""

@@ -1,0 +1,85 @@
+// The way in: from the frame's own format to the RGB in 0..1 that networks see.
+//
+// Edges    Loads take any coordinates and clamp them to the frame.
+// Defines  SOURCE_CHANNELS, BGR, HDR, SRGB, ALPHA, SWIZZLED (where no sampler has applied the texture's swizzle),
+//          SOURCE_GAIN (for samples that leave the top bits of their integers empty), SHRINKS
+
+#define BLEED 3
+
+// A sampler decodes an sRGB texture to linear light, but the networks know the stored levels.
+FUNCTION float srgb_level(float light) {
+    float encoded = light < 0.0031308f ? 12.92f * light : 1.055f * pow(light, 1.0f / 2.4f) - 0.055f;
+    return floor(encoded * 255.0f + 0.5f) / 255.0f;
+}
+
+FUNCTION float4 straight_pixel(PARAMETERS int x, int y) {
+    float4 pixel = fetch_source(ARGUMENTS clamp(x, 0, frame.width - 1), clamp(y, 0, frame.height - 1));
+#ifdef SWIZZLED
+    pixel = SWIZZLED(pixel);
+#endif
+    if (SRGB == 1) pixel = FLOAT4(srgb_level(pixel.x), srgb_level(pixel.y), srgb_level(pixel.z), pixel.w);
+    pixel *= SOURCE_GAIN;
+    if (SOURCE_CHANNELS < 3) pixel = pixel.xxxy;
+    if (BGR == 1) pixel = pixel.zyxw;
+    if (ALPHA == PREMULTIPLIED && pixel.w > 0.0f) pixel.xyz /= min(pixel.w, 1.0f);
+    return bounded4(pixel, BRIGHTEST);
+}
+
+// A transparent pixel takes its visible neighbours' colour, so that its own cannot seep out as a fringe.
+FUNCTION float4 bled_pixel(PARAMETERS int x, int y) {
+    float4 pixel = straight_pixel(ARGUMENTS x, y), sum = SPLAT(0.0f);
+    if (ALPHA < STRAIGHT || pixel.w > 0.0f) return pixel;
+    for (int i = -BLEED; i <= BLEED; i++)
+        for (int j = -BLEED; j <= BLEED; j++) {
+            float4 other = straight_pixel(ARGUMENTS x + j, y + i);
+            float spread = TO_FLOAT(max(i * i + j * j, 1));
+            sum += FLOAT4(other.x, other.y, other.z, 1.0f) * (other.w / (spread * spread));
+        }
+    if (sum.w > 1e-20f) pixel.xyz = sum.xyz / sum.w;
+    return pixel;
+}
+
+FUNCTION float4 load_pixel(PARAMETERS int x, int y) {
+    float4 pixel = bled_pixel(ARGUMENTS clamp(x, 0, frame.width - 1), clamp(y, 0, frame.height - 1));
+    return HDR == 1 ? log2(1.0f + HDR_TOE * pixel) / HDR_STOPS : pixel;
+}
+
+#if SHRINKS
+// A tent as wide as an output pixel, so that every input pixel counts.
+FUNCTION Footprint footprint(PARAMETERS int x, int y) {
+    float width = TO_FLOAT(frame.width) / TO_FLOAT(frame.out_width);
+    float height = TO_FLOAT(frame.height) / TO_FLOAT(frame.out_height);
+    float across = (TO_FLOAT(x) + 0.5f) * width - 0.5f, down = (TO_FLOAT(y) + 0.5f) * height - 0.5f, total = 0.0f;
+    width = max(width, 1.0f);
+    height = max(height, 1.0f);
+    Footprint around;
+    around.mixed = around.high = SPLAT(0.0f);
+    around.low = SPLAT(BRIGHTEST);
+    for (int row = TO_INT(floor(down - height)) + 1; TO_FLOAT(row) < down + height; row++)
+        for (int column = TO_INT(floor(across - width)) + 1; TO_FLOAT(column) < across + width; column++) {
+            float4 pixel = straight_pixel(ARGUMENTS column, row);
+            float share = (height - fabs(TO_FLOAT(row) - down)) * (width - fabs(TO_FLOAT(column) - across));
+            total += share;
+            around.mixed += share * pixel;
+            around.low = min(around.low, pixel);
+            around.high = max(around.high, pixel);
+        }
+    around.mixed /= total;
+    return around;
+}
+#else
+// The four nearest, mixed bilinearly.
+FUNCTION Footprint footprint(PARAMETERS int x, int y) {
+    float across = (TO_FLOAT(x) + 0.5f) * (TO_FLOAT(frame.width) / TO_FLOAT(frame.out_width)) - 0.5f;
+    float down = (TO_FLOAT(y) + 0.5f) * (TO_FLOAT(frame.height) / TO_FLOAT(frame.out_height)) - 0.5f;
+    int left = TO_INT(across + 1.0f) - 1, top = TO_INT(down + 1.0f) - 1;
+    float4 a = straight_pixel(ARGUMENTS left, top), b = straight_pixel(ARGUMENTS left + 1, top);
+    float4 c = straight_pixel(ARGUMENTS left, top + 1), d = straight_pixel(ARGUMENTS left + 1, top + 1);
+    float4 upper = a + (b - a) * (across - TO_FLOAT(left)), lower = c + (d - c) * (across - TO_FLOAT(left));
+    Footprint around;
+    around.mixed = upper + (lower - upper) * (down - TO_FLOAT(top));
+    around.low = min(min(a, b), min(c, d));
+    around.high = max(max(a, b), max(c, d));
+    return around;
+}
+#endif

@@ -1,0 +1,41 @@
+// The way out: from the networks' RGB in 0..1 to the frame's own format.
+//
+// Defines  TARGET_CHANNELS, BGR, HDR, ALPHA, TARGET_GAIN (as SOURCE_GAIN in colour.cl)
+
+FUNCTION float4 decoded(float4 colour) {
+    float4 pixel = bounded4(colour, 1.0f);
+    return HDR == 1 ? (exp2(pixel * HDR_STOPS) - 1.0f) / HDR_TOE : pixel;
+}
+
+// `pixel` has straight alpha, and holds light under HDR.
+FUNCTION void write_pixel(PARAMETERS int x, int y, float4 pixel) {
+    float alpha = ALPHA == NO_ALPHA ? 1.0f : bounded(pixel.w, 1.0f);
+    float4 colour = ALPHA == PREMULTIPLIED ? pixel * alpha : pixel;
+    colour.w = alpha;
+    if (BGR == 1) colour = colour.zyxw;
+    float grey = colour.y + (colour.x + colour.z - 2.0f * colour.y) / 3.0f;
+    put(ARGUMENTS x, y, (TARGET_CHANNELS < 3 ? FLOAT4(grey, alpha, 0.0f, 1.0f) : colour) * TARGET_GAIN);
+}
+
+// Networks mix logarithms. A little ringing there is a firefly, so highlights stay within their range. A little blur
+// there loses most of a small highlight's light, so from a contrast of 4 to one of 16 the light itself is mixed instead.
+FUNCTION float4 with_highlights(float4 light, Footprint around) {
+    float4 low = around.low * step(SPLAT(1.0f), around.low);
+    float4 ranged = clamp(light, low, max(around.high, SPLAT(1.0f)));
+    float4 contrast = around.high / max(around.low, SPLAT(0.25f));
+    float share = clamp((max(contrast.x, max(contrast.y, contrast.z)) - 4.0f) / 12.0f, 0.0f, 1.0f);
+    return ranged + (around.mixed - ranged) * share;
+}
+
+// Alpha and highlights come from the frame itself.
+FUNCTION void store_pixel(PARAMETERS int x, int y, float4 colour) {
+    float4 pixel = decoded(colour);
+#ifdef USES_SOURCE
+    if (HDR == 1 || ALPHA != NO_ALPHA) {
+        Footprint around = footprint(ARGUMENTS x, y);
+        if (HDR == 1) pixel = with_highlights(pixel, around);
+        pixel.w = around.mixed.w;
+    }
+#endif
+    write_pixel(ARGUMENTS x, y, pixel);
+}

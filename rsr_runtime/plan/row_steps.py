@@ -1,0 +1,142 @@
+"""Writing the steps that run the kernels in kernels/rows."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..model import Model
+from . import weights as layouts
+from .resources import ONE, Count, Extent, Resource, weights_buffer
+from .stages import CONVOLUTIONS, SOURCES, Stage, find_margins, find_stored, grid_margin, round_up
+from .steps import Section, Step, WeightTable, picture_traffic, stage_defines, step_name
+from .variants import Traits, Variant
+
+SINKS = ("pack", "save")
+WINOGRAD_FROM = 24  # input times output channels; below it the transforms cost more than they save
+# Workers count their jobs in it, and leave it at zero.
+TICKET = Resource("ticket", "storage", "scratch", "INT32", 1, (Extent(4),), content=bytes(4))
+
+
+class Strips(NamedTuple):
+    """How every launch of a plan cuts the frame. Margins count places of the network's grid."""
+
+    width: int  # floats in a vector
+    vectors: int  # across a strip
+    margin: int  # on each side of a strip
+    spill_margin: int  # above and below a band, of the maps that wait for the gate
+    spills: Mapping[str, int]  # where each such map starts in a pair of rows, in vectors
+    spill_pitch: int
+
+    @property
+    def step(self) -> int:
+        """The columns that a strip yields."""
+        return 4 * self.width * self.vectors - 2 * self.margin
+
+
+@dataclass(frozen=True)
+class RowSteps:
+    model: Model
+    traits: Traits
+    variant: Variant
+    strips: Strips
+    resources: Mapping[str, Resource]
+
+    def steps(self, launches: Sequence[list[Stage]]) -> list[Step]:
+        """The launches take turns at one buffer of rings, which is as large as the hungriest needs."""
+        last = launches[-1]
+        steps = [self._step(launch, 0 if launch is last else self.strips.spill_margin) for launch in launches]
+        size = 4 * self.traits.workers * max(int(step.defines["RINGS_SIZE"]) for step in steps)
+        own = Resource("rings", "storage", "scratch", "FLOAT32", 1, (Extent(size),)), TICKET
+        return [dataclasses.replace(step, reads=step.reads + own, writes=step.writes + own) for step in steps]
+
+    def _step(self, stages: list[Stage], launch_margin: int) -> Step:
+        margins, stored = find_margins(stages), find_stored(stages, [s for s in stages if s.op in SOURCES])
+        ring_rows, table, strips = _ring_rows(stages, margins, stored), WeightTable(1), self.strips
+        lanes = strips.width * strips.vectors
+        accessors: dict[Stage, str] = {}
+        sections, runs = [], []
+        ring_at = strips.width  # loads reach a lane before a ring
+        staging = 3 * 16 * lanes  # packing stages a whole row
+        for number, stage in enumerate(stages):
+            defines = stage_defines(stage, number, accessors) | {"MARGIN": margins[stage]}
+            files = [stage.op]
+            if stage.op in CONVOLUTIONS:
+                files, more, needed = self._convolution(stage, table)
+                defines, staging = defines | more, max(staging, needed)
+            elif stage.op in ("add", "qcu"):
+                defines["WEIGHTS_AT"] = table.add(layouts.per_channel(stage, "bias", stage.channels))
+            elif stage.op in ("save", "restore"):
+                defines |= {"SPILL_AT": strips.spills[stage.label], "SUMMED": int("gate" in stage.writes)}
+                files.insert(0, "spill")
+            elif "maps" in stage.writes:
+                defines |= {"MAPS": "maps", "MAP_AT": 0, "BAND_MARGIN": 0}
+            if stage in stored:
+                pitch = 2 * stage.scale2 * lanes + strips.width
+                defines |= {"RING_AT": ring_at, "RING_ROWS": ring_rows[stage], "CHANNEL_PITCH": pitch}
+                ring_at += ring_rows[stage] * stage.channels * pitch
+                files = ["ring", *files, *([] if stage.op in (*CONVOLUTIONS, *SOURCES) else ["each_pixel"])]
+            if stage in stored or stage.op in SINKS:
+                runs.append(f"run{number}(ARGUMENTS 0);")
+            accessors[stage] = f"read{number}" if stage in stored else f"value{number}"
+            sections.append(Section(tuple(f"rows/{file}.cl" for file in files), defines))
+        lead = 2 * max(grid_margin(stage, margin) for stage, margin in margins.items())
+        launch_defines: dict[str, int | str] = {
+            "ZERO_BORDER": int(self.model.border == "zero"),
+            "STRIP_GRID": stages[0].grid.name,
+            "WIDTH": strips.width,
+            "VECTORS": strips.vectors,
+            "STRIP_MARGIN": strips.margin,
+            "BATCH": self.variant.batch,
+            "SPILL_PITCH": strips.spill_pitch,
+            "SPILL_MARGIN": strips.spill_margin,
+            "LAUNCH_MARGIN": launch_margin,
+            "LEAD": round_up(lead, 4),
+            "STAGING_AT": ring_at,
+            "RINGS_SIZE": round_up(ring_at + staging, 1024),
+            "STAGES": " ".join(runs),
+        }
+        reads = tuple(dict.fromkeys(self.resources[name] for stage in stages for name in stage.reads))
+        writes = tuple(dict.fromkeys(self.resources[name] for stage in stages for name in stage.writes))
+        weights = table.array()
+        spilling = [stage for stage in stages if stage.op in ("save", "restore")]
+        spilled_bytes = sum(stage.channels * stage.scale2**2 for stage in spilling)
+        return Step(
+            name=step_name([stage for stage in stages if stage not in spilling] or stages),
+            shape="rows",
+            defines=launch_defines,
+            sections=tuple(sections),
+            reads=(*reads, weights_buffer(weights, "storage", 1)) if weights.size else reads,
+            writes=writes,
+            groups=(Count(add=self.traits.workers), ONE),
+            macs=sum(stage.macs for stage in stages),
+            traffic=spilled_bytes + picture_traffic(reads + writes, self.model.scale),
+        )
+
+    def _convolution(self, stage: Stage, table: WeightTable) -> tuple[list[str], dict[str, int | str], int]:
+        """Its file, its defines, and the floats of staging that it needs."""
+        width, inputs, batch = self.strips.width, stage.inputs[0].channels, self.variant.batch
+        sums = 24 if width == 16 else 12  # three quarters of AVX-512's or AVX2's registers
+        plain_3x3 = stage.op == "conv" and stage.kernel_size == 3 and stage.scale2 == 2
+        if plain_3x3 and self.variant.winograd and inputs * stage.channels >= WINOGRAD_FROM:
+            file, span, block = "winograd", 0, layouts.register_block(stage.channels, sums // batch)
+        elif stage.op == "conv":
+            span = min(2 * stage.scale2, 4 if width == 16 else 2)
+            file, block = "conv", layouts.register_block(stage.channels, (sums + 3 - max(stage.kernel_size, 3)) // span)
+        else:
+            file, span, block = "conv_transpose", sums // 12, layouts.register_block(stage.channels, 3)
+        padded = round_up(stage.channels, block)
+        kernel = (layouts.winograd_kernel if file == "winograd" else layouts.row_kernel)(stage, block)
+        at = table.add(layouts.bias_and_slope(stage, padded), kernel)
+        staging = 37 * (max(inputs, padded) * batch + 1) * width if file == "winograd" else 0
+        return [file], {"SPAN": span, "BLOCK": block, "PADDED": padded, "WEIGHTS_AT": at}, staging
+
+
+def _ring_rows(stages: Sequence[Stage], margins: Mapping[Stage, int], stored: Sequence[Stage]) -> dict[Stage, int]:
+    """A ring spans from the oldest row that a reader needs to the newest that the writer makes."""
+    oldest: dict[Stage, int] = {}
+    for stage in reversed(stages):
+        start = margins[stage] if stage in stored or stage.op in SINKS else oldest[stage]
+        for read in stage.inputs:
+            oldest[read] = min(oldest.get(read, margins[read]), -stage.input_margin(-start))
+    return {stage: 2 * stage.scale2 + margins[stage] - oldest[stage] for stage in stored}

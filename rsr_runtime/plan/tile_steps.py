@@ -1,0 +1,191 @@
+"""Writing the steps that run the kernels in kernels/tiles."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from ..model import Model
+from . import weights as layouts
+from .fusion import Group, element_bytes, group_size, item_rows
+from .resources import ONE, RENDER, Count, Grid, Resource, weights_buffer
+from .stages import CONVOLUTIONS, Stage, ceil_div, round_up
+from .steps import Section, Step, WeightTable, picture_traffic, stage_defines, step_name
+from .variants import Traits, Variant
+
+MAX_ITEM_BLOCKS = 4
+GEMM_CHUNK = 4
+WHOLE_ROW = 1 << 20
+
+
+class StoredMap(NamedTuple):
+    buffer: Resource
+    at: int  # in elements for each quad
+    band_margin: int
+
+    def defines(self) -> dict[str, int | str]:
+        return {"MAPS": self.buffer.name, "MAP_AT": self.at, "BAND_MARGIN": self.band_margin}
+
+
+@dataclass(frozen=True)
+class _Convolution:
+    file: str
+    defines: dict[str, int | str]
+    kernel: np.ndarray
+    padded_blocks: int
+    group_size: int = 0  # where it needs one of its own
+    staging: int = 1
+
+
+@dataclass(kw_only=True)
+class _Draft:
+    """A step while its stages are added."""
+
+    items: int
+    grid: Grid
+    tile: tuple[int, int]
+    margin: int = 0
+    pool: int = 1
+    staging: int = 1
+    sections: list[Section] = field(default_factory=list)
+    runs: list[int] = field(default_factory=list)  # the numbers of the stages that have a RUN
+    reads: list[Resource] = field(default_factory=list)
+    writes: list[Resource] = field(default_factory=list)
+    table: WeightTable = field(default_factory=lambda: WeightTable(4))
+
+    def add(self, files: Sequence[str], defines: Mapping[str, int | str]) -> None:
+        self.sections.append(Section(tuple(f"tiles/{file}.cl" for file in files), defines))
+
+
+@dataclass(frozen=True)
+class TileSteps:
+    model: Model
+    traits: Traits
+    variant: Variant
+    stored: Mapping[Stage, StoredMap]
+    resources: Mapping[str, Resource]
+
+    @property
+    def _items(self) -> int:
+        return group_size(self.traits, self.variant)
+
+    def step(self, group: Group, margin: int) -> Step:
+        offsets, pool = group.pool
+        tile = (1, 1) if group.stages[0].op == "thumbnail" else group.tile
+        draft = _Draft(items=self._items, grid=group.grid, tile=tile, margin=margin, pool=max(pool, 1))
+        accessors = {stage: self._load(draft, stage, number) for number, stage in enumerate(group.imported)}
+        for number, stage in enumerate(group.stages):
+            defines = stage_defines(stage, number, accessors)
+            defines |= {"MARGIN": group.margins[stage], "POOL_AT": offsets.get(stage, -1)}
+            if stage in group.exported:
+                defines |= self.stored[stage].defines()
+                draft.writes.append(self.stored[stage].buffer)
+            draft.reads += [self.resources[name] for name in stage.reads]
+            draft.writes += [self.resources[name] for name in stage.writes]
+            self._add_stage(draft, stage, group, defines)
+            if stage in group.stored or stage.op == "pack":
+                draft.runs.append(number)
+            accessors[stage] = f"read{number}" if stage in group.stored else f"value{number}"
+        if any("tiles/conv_tensor.cl" in section.files for section in draft.sections):
+            draft.sections.insert(0, Section(("tiles/mma.cl",), {}))
+        groups = group.grid.across(margin, tile[0]), group.grid.down_band(margin, tile[1])
+        macs = sum(stage.macs for stage in group.stages)
+        return self._finish(draft, step_name(group.stages), groups, macs, group.moved)
+
+    def squeeze(self, gate: Stage) -> Step:
+        draft = _Draft(items=self._items, grid=RENDER, tile=(WHOLE_ROW, 1), staging=self._items, runs=[0])
+        source = self._load(draft, gate.inputs[0], 0)
+        draft.add(["group_sum", "squeeze"], {"CHANNELS": gate.channels, "RUN": "run0", "IN0": source})
+        draft.writes.append(self.resources["gate"])
+        return self._finish(draft, f"{gate.label} sums", (ONE, RENDER.down_band(0, 1)), moved=gate.blocks)
+
+    def excite(self, gate: Stage, strip_step: int) -> Step:
+        layers = layouts.gate_layers(gate)
+        hidden = len(layers[0]) // 4
+        draft = _Draft(
+            items=self._items, grid=RENDER, tile=(1, 1), staging=self._items + gate.blocks + hidden, runs=[0]
+        )
+        sizes = {"CHANNELS": gate.channels, "HIDDEN_BLOCKS": hidden, "STRIP_STEP": strip_step}
+        draft.add(["group_sum", "excite"], {"RUN": "run0", "WEIGHTS_AT": draft.table.add(*layers), **sizes})
+        draft.reads.append(self.resources["gate"])
+        draft.writes.append(self.resources["gate"])
+        return self._finish(draft, f"{gate.label} gate", (ONE, ONE))
+
+    def _load(self, draft: _Draft, stage: Stage, number: int) -> str:
+        name, stored = f"load{number}", self.stored[stage]
+        draft.add(["load"], {"READ": name, "SCALE2": stage.scale2, "GRID": stage.grid.name, **stored.defines()})
+        draft.reads.append(stored.buffer)
+        return name
+
+    def _add_stage(self, draft: _Draft, stage: Stage, group: Group, defines: dict[str, int | str]) -> None:
+        files = ["store", stage.op, "each_pixel"] if stage in group.stored else [stage.op]
+        if stage.op in CONVOLUTIONS:
+            conv = self._convolution(stage, group)
+            files, draft.items, draft.staging = ["store", conv.file], conv.group_size or draft.items, conv.staging
+            at = draft.table.add(layouts.bias_and_slope(stage, 4 * conv.padded_blocks), conv.kernel)
+            defines |= conv.defines | {"PADDED": conv.padded_blocks, "WEIGHTS_AT": at}
+        elif stage.op in ("add", "qcu"):
+            defines["WEIGHTS_AT"] = draft.table.add(layouts.per_channel(stage, "bias", 4 * stage.blocks))
+        elif stage.op == "resample":
+            files.insert(0, "filter")
+        elif stage.op == "thumbnail":
+            files, draft.staging = ["store", "group_sum", "filter", "thumbnail"], draft.items
+        draft.add(files, defines)
+
+    def _convolution(self, stage: Stage, group: Group) -> _Convolution:
+        blocks = layouts.register_block(stage.blocks, MAX_ITEM_BLOCKS)
+        if stage.op == "conv_transpose":
+            return _Convolution(stage.op, {}, layouts.tile_kernel(stage, stage.blocks), stage.blocks)
+        if self.variant.shape == "layered":
+            teams = min(ceil_div(stage.blocks, blocks), max(self._items // 32, 1))
+            padded, staging = round_up(stage.blocks, teams * blocks), GEMM_CHUNK * (128 + 4 * teams * blocks)
+            defines: dict[str, int | str] = {"ITEM_BLOCKS": blocks, "CHUNK": GEMM_CHUNK}
+            return _Convolution("gemm", defines, layouts.tile_kernel(stage, padded), padded, 32 * teams, staging)
+        if self.variant.precision == "tensor":
+            blocks = 4 * layouts.register_block(ceil_div(stage.blocks, 4), 4)
+            padded = round_up(stage.blocks, blocks)
+            return _Convolution("conv_tensor", {"ITEM_BLOCKS": blocks}, layouts.tensor_kernel(stage, padded), padded)
+        _, rows = item_rows(group.region(stage), self._items, self.variant.item_rows)
+        padded = round_up(stage.blocks, blocks)
+        return _Convolution(
+            "conv", {"ITEM_BLOCKS": blocks, "ITEM_ROWS": rows}, layouts.tile_kernel(stage, padded), padded
+        )
+
+    def _weights(self, table: WeightTable) -> list[Resource]:
+        precision = self.variant.precision
+        weights = table.array().astype(np.float16 if precision == "half" else np.float32)
+        # Constant memory is fast only while all items read the same address.
+        broadcast = precision != "tensor" and self.variant.shape != "layered"
+        kind = "uniform" if broadcast and weights.nbytes <= self.traits.constant_memory else "storage"
+        return [weights_buffer(weights, kind, 4)] if weights.size else []
+
+    def _finish(self, draft: _Draft, name: str, groups: tuple[Count, Count], macs: float = 0, moved: float = 0) -> Step:
+        defines: dict[str, int | str] = {
+            "ZERO_BORDER": int(self.model.border == "zero"),
+            "HALF_MAPS": int(self.variant.precision != "float"),
+            "HALF_MATH": int(self.variant.precision == "half"),
+            "GROUP_SIZE": draft.items,
+            "TILE_GRID": draft.grid.name,
+            "TILE_WIDTH": draft.tile[0],
+            "TILE_HEIGHT": draft.tile[1],
+            "LAUNCH_MARGIN": draft.margin,
+            "POOL_SIZE": draft.pool,
+            "STAGING_SIZE": draft.staging,
+            "STAGES": " BARRIER; ".join(f"run{number}(ARGUMENTS item);" for number in draft.runs),
+        }
+        reads = tuple(dict.fromkeys(draft.reads + self._weights(draft.table)))
+        writes = tuple(dict.fromkeys(draft.writes))
+        return Step(
+            name=name,
+            shape="tiles",
+            defines=defines,
+            sections=tuple(draft.sections),
+            reads=reads,
+            writes=writes,
+            groups=groups,
+            group_size=draft.items,
+            local_bytes=draft.pool * element_bytes(self.variant) + draft.staging * 16,
+            macs=macs,
+            traffic=moved * element_bytes(self.variant) + picture_traffic(reads + writes, self.model.scale),
+        )

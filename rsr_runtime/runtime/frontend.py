@@ -1,0 +1,83 @@
+"""What the array and texture upscalers have in common: their settings, their life, and a call's arguments."""
+
+from abc import ABC, abstractmethod
+from typing import Any, Self
+
+from ..model import ModelSource, load_model
+from ..plan.frame import Constants
+from .backend import Device
+from .options import Options, Pair, Size, Viewport, checked_output_size, checked_sharpness, read_options, whole_numbers
+from .pipeline import Framing
+from .process import Turnstile
+from .temporal import temporal_constants
+from .timings import Timings
+
+
+class Frontend(ABC):
+    device: Device
+    backend: str
+
+    def __init__(self, model: ModelSource, options: Options) -> None:
+        self.model = load_model(model)
+        self._settings = settings = read_options(self.model, options)
+        self.plan, self.precision, self.depth_convention = settings.plan, settings.precision, settings.depth_convention
+        self._temporal, self._needs_depth = self.model.temporal, self.model.needs_depth
+        self.sharpness = self.model.sharpness if (sharpness := options.get("sharpness")) is None else sharpness
+        self.output_size = options.get("output_size")
+        self._turnstile = Turnstile(self)
+
+    @property
+    def sharpness(self) -> float:
+        """0 is off. It may change between frames."""
+        return self._constants.sharpness
+
+    @sharpness.setter
+    def sharpness(self, value: float) -> None:
+        self._constants = Constants(checked_sharpness(value), *self.depth_convention.nearness_terms)
+
+    @property
+    def output_size(self) -> Size | None:
+        """(width, height), or None for the model's own factor. It may change between frames."""
+        return self._output_size
+
+    @output_size.setter
+    def output_size(self, value: Size | None) -> None:
+        self._output_size = None if value is None else checked_output_size(value)
+
+    @property
+    @abstractmethod
+    def timings(self) -> Timings: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _framing(self, viewport: Viewport | None, output_size: Size | None) -> Framing:
+        return (
+            None if viewport is None else whole_numbers("viewport", viewport, 4),
+            self._output_size if output_size is None else checked_output_size(output_size),
+            self._constants.sharpness > 0,
+        )
+
+    def _temporal_call(
+        self,
+        inputs: dict[str, Any],
+        bottom_up: bool,
+        motion: Any,
+        reactive: Any,
+        jitter: Pair | None,
+        reset: bool,
+        reprojection: Any,
+        motion_scale: Pair | None,
+    ) -> Constants:
+        """Adds the pictures that were given to `inputs`."""
+        scale = self._settings.motion_scale if motion_scale is None else motion_scale
+        inputs.update((name, each) for name, each in (("motion", motion), ("reactive", reactive)) if each is not None)
+        return temporal_constants(
+            self._constants, self.depth_convention, bottom_up, motion is not None, jitter, reset, reprojection, scale
+        )

@@ -1,0 +1,150 @@
+"""One stream of frames on one back end. It owns the plans, the buffers and the history."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from ..errors import InputError, OutOfMemoryError
+from ..frames.limits import check_input_size
+from ..model import Model
+from ..plan import Picture, PixelFormat, Plan, Request, make_plan
+from ..plan.frame import Constants, Geometry
+from ..plan.request import resampling
+from ..plan.schedule import Schedule, make_schedule
+from .backend import Backend
+from .options import Settings, Size, Viewport
+from .timings import Timings, step_times
+from .winners import choose_variant
+
+Framing = tuple[Viewport | None, Size | None, bool]  # the viewport, the output's size, and whether to sharpen
+
+
+class Layout(NamedTuple):
+    """All that decides a frame's schedule. Earlier frames have no say."""
+
+    size: Size
+    pixels: PixelFormat
+    planes: tuple[Picture, ...]
+    framing: Framing
+    bottom_up: bool = False
+
+
+class Pipeline:
+    def __init__(self, model: Model, settings: Settings, backend: Backend) -> None:
+        self.model, self.settings, self.backend = model, settings, backend
+        self.schedule: Schedule | None = None
+        self._plans: dict[Request, Plan] = {}
+        self._buffer_sizes: dict[object, int] = {}
+        self._constants: tuple[Constants | None, bytes] = None, b""
+        self._history_size: Size | None = None  # of the output that the persistent buffers describe
+        self._timed = False
+
+    @property
+    def device_bytes(self) -> int:
+        return sum(self._buffer_sizes.values()) + self.backend.picture_bytes
+
+    def configure(self, layout: Layout) -> Size:
+        """Returns the output's size. `schedule` is None for an empty frame, which is not run."""
+        geometry, largest = self._geometry(layout)
+        self.schedule, self._timed = None, False
+        if geometry.width:
+            request = self._request(layout, geometry)
+            viewport, chosen, _ = layout.framing
+            if viewport and chosen:  # under dynamic resolution, no later viewport may compile or allocate
+                self.reserve(layout)
+            schedule = self._reserve(request, geometry, largest)
+            self.backend.bind(schedule)
+            self.schedule = schedule
+        return geometry.out_width, geometry.out_height
+
+    def reserve(self, layout: Layout) -> None:
+        """Compiles and allocates for every viewport of these pictures that is no larger than the output."""
+        _, largest = self._geometry(layout)
+        request = self._request(layout, largest)
+        for resample in ("none",) if self.model.temporal else dict.fromkeys(("none", "enlarge", request.resample)):
+            self._reserve(dataclasses.replace(request, resample=resample), largest, largest)
+
+    def run(self, pictures: Mapping[str, Any], constants: Constants) -> None:
+        if constants is not self._constants[0]:
+            self._constants = constants, constants.pack()
+        self.backend.dispatch(self._constants[1], pictures)
+        self._timed = True
+
+    def run_with_history(self, pictures: Mapping[str, Any], constants: Constants) -> None:
+        assert self.schedule
+        size = self.schedule.geometry.out_width, self.schedule.geometry.out_height
+        known, self._history_size = self._history_size == size, None  # a frame that fails half way spoils it
+        self.run(pictures, constants if known else constants._replace(reset=1.0))
+        self._history_size = size
+
+    def timings(self) -> Timings:
+        if not (self.schedule and self._timed):
+            return Timings()
+        launches, upload_ms, download_ms = self.backend.times()
+        return Timings(step_times(self.schedule, launches), upload_ms, download_ms)
+
+    def read(self, name: str, missing: str) -> tuple[Schedule, bytes]:
+        """A copy of a buffer as the last frame left it."""
+        if not (self.schedule and self._timed and any(each.name == name for each in self.schedule.sizes)):
+            raise InputError(missing)
+        return self.schedule, self.backend.read(name)
+
+    def close(self) -> None:
+        self.backend.close()
+        self._buffer_sizes.clear()
+
+    def _geometry(self, layout: Layout) -> tuple[Geometry, Geometry]:
+        """The frame's own, and the same without its viewport."""
+        check_input_size(*layout.size)
+        (pitch, rows), (viewport, chosen, _), scale = layout.size, layout.framing, self.model.scale
+        x, y, width, height = viewport or (0, 0, pitch, rows)
+        if min(x, y, width, height) < 0 or x + width > pitch or y + height > rows:
+            raise InputError(f"the viewport {viewport} leaves the {pitch}x{rows} frame; give (x, y, width, height)")
+        out_width, out_height = chosen or (width * scale, height * scale)
+        if not width * height * out_width * out_height:
+            width = height = 0
+            out_width, out_height = (0, 0) if chosen and all(chosen) else (out_width, out_height)
+        geometry = Geometry(
+            width,
+            height,
+            out_width,
+            out_height,
+            source_x=x,
+            source_y=y + height - 1 if layout.bottom_up else y,
+            source_pitch=pitch,
+            target_y=out_height - 1 if layout.bottom_up else 0,
+            target_pitch=out_width,
+            row_step=-1 if layout.bottom_up else 1,
+        )
+        return geometry, Geometry(pitch, rows, *(chosen or (pitch * scale, rows * scale)))
+
+    def _request(self, layout: Layout, geometry: Geometry) -> Request:
+        if layout.pixels.hdr and not layout.pixels.element.startswith("FLOAT"):
+            raise InputError("HDR frames hold linear light as floats, and this one holds integers; leave out hdr")
+        size, out_size = (geometry.width, geometry.height), (geometry.out_width, geometry.out_height)
+        resample = "none" if self.model.temporal else resampling(size, out_size, self.model.scale)
+        _, _, sharpen = layout.framing
+        return Request(layout.pixels, layout.planes, self.settings.depth_convention.kind, sharpen, resample)
+
+    def _reserve(self, request: Request, geometry: Geometry, largest: Geometry) -> Schedule:
+        device = self.backend.device
+        if request not in self._plans:
+            variant = choose_variant(device, self.model, self.settings, request.pixels)
+            plan = make_plan(self.model, request, device.traits, variant)
+            self.backend.compile(plan)
+            self._plans[request] = plan
+        schedule = make_schedule(self._plans[request], geometry, largest)
+        buffers = {each: size for each, size in schedule.sizes.items() if each.lifetime not in ("input", "output")}
+        if max(buffers.values(), default=0) > device.traits.largest_buffer:
+            raise OutOfMemoryError(
+                f"a frame of this size needs a buffer of {max(buffers.values()) >> 20} MB, and the device's limit is "
+                f"{device.traits.largest_buffer >> 20} MB; use smaller frames, or another back end"
+            )
+        for resource, size in buffers.items():
+            if self._buffer_sizes.get(resource.key, 0) < size:  # buffers only ever grow
+                self._buffer_sizes[resource.key], self.schedule = 0, None
+                if resource.lifetime == "persistent":
+                    self._history_size = None
+                self.backend.allocate(resource, size)
+                self._buffer_sizes[resource.key] = size
+        return schedule

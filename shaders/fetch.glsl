@@ -1,0 +1,5 @@
+// One pixel of an input picture, which must lie inside the frame. kernels/pixels/fetch.cl is the same for a buffer.
+//
+// Defines  PICTURE (its sampler), FETCH (fetch_ and its name)
+
+vec4 FETCH(int x, int y) { return texelFetch(PICTURE, SOURCE_TEXEL(x, y), 0); }
