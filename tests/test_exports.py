@@ -57,22 +57,38 @@ def test_onnx_holds_every_operation_and_sharpening(kind):
             )
 
 
+def int8_export(name, frame, folder):
+    Recorder(folder / "set").add(frame, engine("fast", frame))
+    assert rsr("export", name, "--to", "onnx-int8", "--calibrate", folder / "set", "-o", folder / "m.onnx") == 0
+    return folder / "m.onnx"
+
+
+@pytest.mark.parametrize("name, convolutions", [("balanced", 7), ("rendersr", 3)])
+def test_int8_runs_every_convolution_in_8_bits(name, convolutions, tmp_path):
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
+    options.optimized_model_filepath = str(tmp_path / "optimised.onnx")
+    onnxruntime.InferenceSession(int8_export(name, sample_frame()[:40, :40], tmp_path), options)
+    graph = onnx.load(tmp_path / "optimised.onnx").graph
+    assert [node.op_type for node in graph.node if "Conv" in node.op_type] == ["QLinearConv"] * convolutions
+    kernels = [onnx.numpy_helper.to_array(tensor) for tensor in graph.initializer if len(tensor.dims) == 4]
+    assert 2 * 255 * max(np.abs(kernel.astype(int)).max() for kernel in kernels) < 2**15  # as x86 adds products
+
+
 def test_int8_stays_close_and_keeps_flat_colour(tmp_path):
-    frame, path = sample_frame(), tmp_path / "m.onnx"
-    Recorder(tmp_path / "set").add(frame, engine("balanced", frame))
-    assert rsr("export", "balanced", "--to", "onnx-int8", "--calibrate", tmp_path / "set", "-o", path) == 0
-    assert (
-        sum(
-            tensor.data_type == onnx.TensorProto.INT8 and len(tensor.dims) == 4
-            for tensor in onnx.load(path).graph.initializer
-        )
-        == 7
-    )
+    frame = sample_frame()
+    path = int8_export("balanced", frame, tmp_path)
     assert psnr(255 * in_onnx_runtime(path, frame / np.float32(255)), engine("balanced", frame)) > 42
-    assert (
-        levels_apart(255 * in_onnx_runtime(path, np.full((9, 9, 3), 128 / 255, np.float32)), np.full((18, 18, 3), 128))
-        < 0.5
-    )
+    for level in (0, 128, 255):
+        flat = 255 * in_onnx_runtime(path, np.full((9, 9, 3), level / 255, np.float32))
+        assert levels_apart(flat, np.full((18, 18, 3), level)) < 0.01
+
+
+def test_int8_sees_highlights_that_calibration_lacked(tmp_path):
+    frame = sample_frame() // 4
+    path = int8_export("balanced", frame, tmp_path)
+    dark, bright = (255 * in_onnx_runtime(path, (frame + lift) / np.float32(255)) - lift for lift in (32, 160))
+    assert levels_apart(dark, bright) < 0.01
 
 
 @pytest.mark.parametrize(

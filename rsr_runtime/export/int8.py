@@ -8,6 +8,7 @@ from contextlib import redirect_stdout
 from pathlib import Path
 
 import numpy as np
+import onnx
 from onnxruntime import quantization
 
 from ..frames.depth import DepthConvention, unit_depth
@@ -15,10 +16,13 @@ from ..frames.raw import RAW_WHITE
 from ..model import Model
 from ..quality.pairs import PairSpec, find_scenes
 from .onnx_graph import export_onnx
+from .subpixel import with_subpixel_convolutions
 
 MAX_SCENES = 24
 CROP = 192
-PERCENTILE = 99.999  # a few strong edges are clipped, so that all else gets finer steps
+# Of a weight. Without VNNI, x86 adds pairs of products in 16 bits, which larger weights would overflow.
+TOP_LEVEL = 64
+PERCENTILE = 99.99  # a few strong edges are clipped, so that all else gets finer steps
 
 
 class _Frames(quantization.CalibrationDataReader):
@@ -31,9 +35,10 @@ class _Frames(quantization.CalibrationDataReader):
 
 def export_int8(model: Model, folders: Sequence[Path], sharpness: float, depth: DepthConvention) -> bytes:
     """The skip connection stays in float, so only the network's correction is rounded."""
-    graph = export_onnx(_with_balanced_rounding(model), sharpness, depth)
+    # ONNX Runtime has no 8-bit transposed convolution.
+    graph = export_onnx(_with_balanced_rounding(with_subpixel_convolutions(model)), sharpness, depth)
     frames = _Frames(_feeds(model, folders, depth))
-    extras = {"CalibPercentile": PERCENTILE, "OpTypesToExcludeOutputQuantization": ["Conv", "ConvTranspose"]}
+    extras = {"CalibPercentile": PERCENTILE, "TensorQuantOverrides": _input_ranges(graph, model)}
     quieted = logging.root.manager.disable
     logging.disable(logging.WARNING)
     try:
@@ -43,7 +48,8 @@ def export_int8(model: Model, folders: Sequence[Path], sharpness: float, depth: 
                 graph,
                 path,
                 frames,
-                op_types_to_quantize=["Conv", "ConvTranspose"],
+                op_types_to_quantize=["Conv"],
+                reduce_range=True,
                 per_channel=True,
                 activation_type=quantization.QuantType.QUInt8,
                 calibrate_method=quantization.CalibrationMethod.Percentile,
@@ -54,28 +60,37 @@ def export_int8(model: Model, folders: Sequence[Path], sharpness: float, depth: 
         logging.disable(quieted)
 
 
+def _input_ranges(graph: onnx.ModelProto, model: Model) -> dict[str, list[dict[str, np.ndarray]]]:
+    """A frame keeps its own 256 levels, however dark the frames that calibrate."""
+    name = model.inputs[0]
+    padded = [node.output[0] for node in graph.graph.node if node.op_type == "Pad" and node.input[0] == name]
+    read = {node.input[0] for node in graph.graph.node if node.op_type == "Conv"}
+    whole = {"scale": np.array(1 / 255, np.float32), "zero_point": np.array(0, np.uint8)}
+    return {tensor: [whole] for tensor in (name, *padded) if tensor in read}
+
+
 def _with_balanced_rounding(model: Model) -> Model:
-    """Puts kernels that sum to zero on the int8 grid so that they still do. Otherwise flat colour would shift."""
-    nodes = []
-    for node in model.nodes:
-        weight = node.weights.get("weight")
-        if (
-            node.op == "conv"
-            and weight is not None
-            and np.abs(weight.sum(axis=(2, 3))).max() < 1e-5 * np.abs(weight).max()
-        ):
-            unit = np.abs(weight).max(axis=(1, 2, 3))[:, None, None] / 127 + 1e-30
-            exact = weight.reshape(*weight.shape[:2], -1) / unit
-            floor = np.floor(exact + 1e-3)
-            # Rounding down leaves each sum short. The weights that lost most make that up, but none at the grid's end.
-            shortfall = -floor.sum(axis=2, keepdims=True)
-            lost = np.where(np.abs(exact) > 126.999, -np.inf, exact - floor)
-            most_lost_first = np.argsort(-lost)
-            rank = np.argsort(most_lost_first)
-            levels = floor + (rank < shortfall)
-            node = dataclasses.replace(node, weights={**node.weights, "weight": (levels * unit).reshape(weight.shape)})
-        nodes.append(node)
+    nodes = [
+        dataclasses.replace(node, weights={**node.weights, "weight": _rounded(node.weights["weight"])})
+        if node.op == "conv"
+        else node
+        for node in model.nodes
+    ]
     return dataclasses.replace(model, nodes=tuple(nodes))
+
+
+def _rounded(weight: np.ndarray) -> np.ndarray:
+    """On the quantiser's grid, with each kernel's sum kept. Otherwise smooth areas and flat colour would shift."""
+    unit = np.abs(weight).max(axis=(1, 2, 3))[:, None, None] / TOP_LEVEL + 1e-30
+    exact = weight.reshape(*weight.shape[:2], -1) / unit
+    floor = np.floor(exact + 1e-3)
+    # Rounding down leaves each sum short. The weights that lost most make that up, but none at the grid's end.
+    shortfall = np.rint((exact - floor).sum(axis=2, keepdims=True))
+    lost = np.where(np.abs(exact) > TOP_LEVEL - 1e-3, -np.inf, exact - floor)
+    most_lost_first = np.argsort(-lost)
+    rank = np.argsort(most_lost_first)
+    levels = floor + (rank < shortfall)
+    return np.asarray(levels * unit, np.float32).reshape(weight.shape)
 
 
 def _feeds(model: Model, folders: Sequence[Path], convention: DepthConvention) -> Iterator[dict[str, np.ndarray]]:
