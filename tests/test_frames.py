@@ -84,10 +84,10 @@ def test_alpha_is_upscaled_with_no_fringe(backend, mode, dtype):
     assert levels_apart(over_black, colour * coverage) < 3 / 255
 
 
-def test_independent_alpha_leaves_colour_alone(backend):
+def test_by_default_alpha_leaves_colour_alone(backend):
     frame = noise_bytes(21, 35, 4)
     frame[5:15, :, 3] = 0
-    with Upscaler(backend=backend, alpha="independent") as upscale:
+    with Upscaler(backend=backend) as upscale:
         large = upscale(frame)
         assert levels_apart(large[..., :3], upscale(frame[..., :3])) <= 1
     assert not large[12:28, :, 3].any() and large[0, 0, 3] == frame[0, 0, 3]
@@ -102,6 +102,38 @@ def test_hdr_keeps_its_highlights_and_adds_none(backend, dtype):
     np.testing.assert_allclose(large[11:23, 11:23], np.broadcast_to((5000, 2000, 40), (12, 12, 3)), rtol=1e-3)
     np.testing.assert_allclose(large[50:, 50:], 0.18, rtol=2e-3)
     assert large.max() == 5000 and large.min() >= 0 and 15 < large[56:66, 12:22].max() <= 100
+
+
+@pytest.mark.parametrize("size", [None, (72, 72), (20, 20), (3, 3)])
+def test_small_highlights_keep_their_light(backend, size):
+    with Upscaler(backend=backend, hdr=True, output_size=size) as upscale:
+        for night, light, rows, columns in [(0.1, 1000, 1, 1), (0.1, 1000, 2, 2), (0, 30, 1, 9), (40, 60000, 1, 1)]:
+            frame = np.full((48, 48, 3), night, np.float32)
+            frame[23 : 23 + rows, 22 : 22 + columns] = light
+            assert upscale(frame).mean() == pytest.approx(frame.mean(), rel=0.1)
+
+
+def test_sharpening_fades_in(backend):
+    frame = sample_frame()
+    with Upscaler(backend=backend) as upscale:
+        plain, changes = upscale(frame), []
+        for upscale.sharpness in (0.01, 0.05, 0.1):
+            changes.append(levels_apart(upscale(frame), plain))
+            expected = np.rint(255 * reference_picture(upscale.model, frame / 255, None, upscale.sharpness))
+            assert levels_apart(upscale(frame), expected) <= 1
+    assert changes[0] <= 1 < changes[1] < changes[2] / 3
+
+
+@pytest.mark.parametrize("size", [(128, 60), (32, 32), (8, 8), (4, 300), (1, 1)])
+def test_shrinking_skips_no_pixels_of_colour_or_alpha(backend, size):
+    frame = np.zeros((256, 512, 4), np.uint8)
+    frame[:, ::4] = 255
+    with Upscaler("fast", backend=backend) as upscale:
+        small = upscale(frame, output_size=size)[:, 2:-2] if size[0] > 4 else upscale(frame, output_size=size)
+        assert np.abs(small - upscale(frame).mean((0, 1))).max() < 3
+        frame = noise_bytes(90, 120, 4)
+        expected = 255 * reference_picture(upscale.model, frame[..., :3] / 255, size=size)
+        assert levels_apart(upscale(frame, output_size=size)[..., :3], expected) < 0.6
 
 
 @pytest.mark.parametrize("hdr", [False, True])
@@ -246,7 +278,24 @@ def test_bad_frames_are_refused_by_name(arguments, message):
 
 @pytest.mark.parametrize(
     "options",
-    [{"sharpness": 2}, {"sharpness": np.nan}, {"plan": "quick"}, {"backend": "cuda"}, {"alpha": "x"}, {"bits": 3}],
+    [
+        {"sharpness": 2},
+        {"sharpness": np.nan},
+        {"plan": "quick"},
+        {"backend": "cuda"},
+        {"alpha": "x"},
+        {"bits": 3},
+        {"depth_convention": "reversed"},
+        {"sharpness": "high"},
+        {"hdr": "no"},
+        {"bgr": [1]},
+        {"device": "gpu"},
+        {"variant": "rows"},
+        {"output_size": 1080},
+        {"plan": ["fused"]},
+        {"bits": "10"},
+        {"motion_scale": 2},
+    ],
 )
 def test_bad_options_are_refused_by_name(options):
     with pytest.raises(InputError, match=next(iter(options))):

@@ -133,7 +133,9 @@ def test_tiles_fit_the_smallest_gpu(backend, kind):
         )
 
 
-@pytest.mark.parametrize("kind, size", [("everything", None), ("everything", (101, 217)), ("rendersr", (67, 149))])
+@pytest.mark.parametrize(
+    "kind, size", [("everything", None), ("everything", (101, 217)), ("tier", (5, 9)), ("rendersr", (67, 149))]
+)
 @pytest.mark.parametrize("backend, shape", ENGINES[:4])
 def test_bands_leave_no_seam(backend, shape, kind, size, monkeypatch):
     with limited(upscaler(random_model(kind), backend, shape, sharpness=0.5), buffer_limit=100_000) as upscale:
