@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import redirect_stdout
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -60,7 +61,7 @@ def export_int8(model: Model, folders: Sequence[Path], sharpness: float, depth: 
         logging.disable(quieted)
 
 
-def _input_ranges(graph: onnx.ModelProto, model: Model) -> dict[str, list[dict[str, np.ndarray]]]:
+def _input_ranges(graph: onnx.ModelProto, model: Model) -> dict[str, Any]:
     """A frame keeps its own 256 levels, however dark the frames that calibrate."""
     name = model.inputs[0]
     padded = [node.output[0] for node in graph.graph.node if node.op_type == "Pad" and node.input[0] == name]
