@@ -10,10 +10,12 @@ from ..errors import InputError
 from ..frames.depth import DepthConvention, unit_depth
 from .depth_order import greater_is_farther, uncovered_votes
 from .flow import STRAY_SHIFT, Fit, Tracker, spread
+from .jitter_leak import likeliest_leak, smoothing
 
 MIN_STEPS, MAX_FRAMES, MIN_SIDE = 5, 32, 32
 MOTION_TOLERANCE, JITTER_TOLERANCE = 0.08, 0.2  # shares of a gain
 MAX_DRIFT = 0.33  # pixels each frame
+SOME_SMOOTHING, CLEAR_SMOOTHING = 0.15, 1.0
 MIN_PATCHES = 30
 PIXELS = "render pixels"
 
@@ -40,10 +42,10 @@ def diagnose(clip: Clip) -> list[Finding]:
         return [Finding("colour", "unknown", "the picture is too flat to follow", "record a lit, textured scene")]
 
     fit = tracker.fit(tracker.motion, list(units.values()))
-    findings, leak = [], np.zeros(2)
-    jitter_confirmed = _near(fit.jitter_gain, 1, JITTER_TOLERANCE) and fit.jitter_doubt.max() < JITTER_TOLERANCE / 2
-    if not jitter_confirmed and (found := _jitter_in_motion(tracker, units)):
-        leak, fit = found
+    findings = []
+    leak, certain = _jitter_in_motion(tracker, fit, units)
+    if leak is not None:
+        fit = tracker.fit(tracker.motion - leak * tracker.jitter_steps[:, None, None], list(units.values()))
         remedy = "compute it from this frame's and the last frame's matrices, both without jitter"
         findings.append(Finding("motion", "wrong", "it has the jitter left in", remedy))
     motion = _motion_finding(fit, frames, units, clip.motion_scale)
@@ -56,7 +58,10 @@ def diagnose(clip: Clip) -> list[Finding]:
         jitter = Finding("jitter", "unknown", "it cannot be measured until the motion fits")
     else:
         jitter = _jitter_finding(fit, tracker, np.array([frame.jitter for frame in frames]), units)
-    return [jitter, *findings, _depth_finding(frames, clip.depth_convention, tracker, fit, leak)]
+    if not certain:
+        text = f"{jitter.text}, or else the motion has the jitter left in"
+        jitter = jitter._replace(text=text, remedy="record with a steadier camera, to tell which")
+    return [jitter, *findings, _depth_finding(frames, clip.depth_convention, tracker, fit, 0 if leak is None else leak)]
 
 
 def _units(clip: Clip) -> Units:
@@ -148,27 +153,21 @@ def _jitter_finding(fit: Fit, tracker: Tracker, jitter: np.ndarray, units: Units
     return Finding("jitter", "ok", f"the picture shifts by {_measured(fit.jitter_gain)} times the jitter")
 
 
-def _jitter_in_motion(tracker: Tracker, units: Units) -> tuple[np.ndarray, Fit] | None:
-    """The share of the jitter's steps that the vectors hold, and the fit without it, if that makes them smoother.
-
-    True motion changes slowly, and jitter does not. The picture cannot tell this from a frame drawn with no jitter.
-    """
-    jerks = np.diff(tracker.motion.mean(axis=2), 2, axis=0)
-    jitter_jerks = np.diff(tracker.jitter_steps, 2, axis=0)[:, None]
-    if not jitter_jerks.any(axis=(0, 1)).all():
-        return None
-    telling = np.abs(jitter_jerks) > np.abs(jitter_jerks).mean(axis=0) / 2
-    shares = np.ma.masked_array(jerks / np.where(telling, jitter_jerks, 1), np.broadcast_to(~telling, jerks.shape))
-    leak = np.ma.median(shares.reshape(-1, 2), axis=0).filled(0)
-    if not np.median(np.abs(jerks - leak * jitter_jerks)) < 0.7 * np.median(np.abs(jerks)):
-        return None
-    fit = tracker.fit(tracker.motion - leak * tracker.jitter_steps[:, None, None], list(units.values()))
+def _jitter_in_motion(tracker: Tracker, fit: Fit, units: Units) -> tuple[np.ndarray | None, bool]:
+    """The leak if there is one, and whether that is certain."""
+    if _near(fit.jitter_gain, 1, JITTER_TOLERANCE) and fit.jitter_doubt.max() < JITTER_TOLERANCE / 2:
+        return None, True
     gain, _ = _explain(fit.motion_gain, fit.motion_doubt, units, MOTION_TOLERANCE)
-    return (leak, fit) if spread(gain * leak * tracker.jitter_steps) > STRAY_SHIFT else None
+    lacking = 1 - fit.jitter_gain  # what the picture seems to lack is what the vectors would hold
+    if _near(np.abs(lacking), 1, JITTER_TOLERANCE) and fit.jitter_doubt.max() < JITTER_TOLERANCE:
+        evidence = smoothing(tracker, np.sign(lacking) / gain)
+        return np.sign(lacking) / gain if evidence > SOME_SMOOTHING else None, abs(evidence) > SOME_SMOOTHING
+    leak = likeliest_leak(tracker)  # at rest the vectors hold nothing else, and the fit says nothing
+    return leak if smoothing(tracker, leak) > CLEAR_SMOOTHING else None, True
 
 
 def _depth_finding(
-    frames: Sequence[ClipFrame], convention: DepthConvention, tracker: Tracker, fit: Fit, leak: np.ndarray
+    frames: Sequence[ClipFrame], convention: DepthConvention, tracker: Tracker, fit: Fit, leak: np.ndarray | float
 ) -> Finding:
     def read(index: int) -> np.ndarray:
         return np.nan_to_num(unit_depth(frames[index].depth, convention.low_24_bits), posinf=1e30).astype(np.float32)

@@ -63,7 +63,7 @@ class Contestants(ExitStack):
         """Temporal models see every frame. The others get plain/, or else have their result de-jittered."""
         scored, size = clip.frames_with(TRUTH), clip.display_size
         assert size, "a clip with a truth has a display size"
-        temporal = [label for label, model in self.models.items() if model.task == "temporal"]
+        temporal = [label for label, model in self.models.items() if model.temporal]
         for index in range(scored[-1] + 1) if temporal else scored:
             frame = clip[index]
             inputs = frame.inputs | {"reset": frame.reset or index == 0, "output_size": size}
