@@ -6,7 +6,7 @@ from rsr_runtime.demo.scene import Look, Scene, Shot
 from rsr_runtime.demo.scene.clips import Take, choose_take, film
 from support import refusal, rsr
 
-from rsr_runtime import Clip, jitter_offset, reprojection_matrix
+from rsr_runtime import Clip, ClipRecorder, jitter_offset, reprojection_matrix
 from rsr_runtime.backends.glsl.context import headless_context
 from rsr_runtime.quality.metrics import psnr
 
@@ -30,16 +30,15 @@ def frames(scene, shot, count=2, ratio=2):
     return [pair for _, pair in zip(range(count), film(scene, Take(shot, DISPLAY, ratio)), strict=False)]
 
 
-def test_camera_motion_is_what_the_matrices_give(scene):
+@pytest.mark.parametrize("up", [False, True], ids=["arrays", "read back from GL"])
+def test_camera_motion_is_what_a_recorder_derives_from_the_matrices(scene, up, tmp_path):
     (before, _), (now, frame) = frames(scene, Shot(speed=4, pan=(0.01, 0.005), frozen=True))
-    rows, columns = np.mgrid[: SIZE[1], : SIZE[0]]
-    to_pixels = np.array([SIZE[0], -SIZE[1]]) / 2
-    here = (np.dstack([columns, rows]) + 0.5 - frame.jitter) / to_pixels + (-1, 1)
     matrix = reprojection_matrix(scene.view_projection(SIZE, now), scene.view_projection(SIZE, before))
-    there = np.dstack([here, 2 * frame.depth - 1, np.ones_like(frame.depth)]) @ matrix.T
-    expected = (there[..., :2] / there[..., 3:] - here) * to_pixels
-    assert np.abs(expected).mean() > 0.5 and (frame.depth == 1).any(), "the sky needs vectors too"
-    assert np.quantile(np.abs(frame.motion - expected), 0.999) < 0.01
+    way, (x, y) = -1 if up else 1, frame.jitter
+    recorder = ClipRecorder(tmp_path, DISPLAY, top_row_first=not up, motion_scale=(2, -3))
+    recorder.add(frame.colour[::way], frame.depth[::way], jitter=(x, y * way), reprojection=matrix)
+    assert np.abs(frame.motion).mean() > 0.5 and (frame.depth == 1).any(), "the sky needs vectors too"
+    assert np.quantile(np.abs(frame.motion - Clip(tmp_path)[0].motion), 0.999) < 0.01
 
 
 def test_vectors_lead_moving_things_back_to_where_they_were(scene):

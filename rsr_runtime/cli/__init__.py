@@ -8,7 +8,7 @@ from ..console import Parser, run_reporting
 from ..console import report as report
 
 COMMANDS = {
-    "upscale": "upscale a picture, a folder or a stream of frames",
+    "upscale": "upscale a picture, a folder, a clip or a stream of frames",
     "view": "compare upscalers on a live scene or on your own frames",
     "check": "find wrong jitter, motion or depth conventions in a clip",
     "evaluate": "compare models on frame sets or clips: quality, time and memory",

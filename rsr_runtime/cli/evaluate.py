@@ -13,7 +13,6 @@ from tqdm import tqdm
 from ..data.clips import TRUTH, Clip, find_clips
 from ..data.images import write_picture
 from ..errors import InputError
-from ..frames.depth import STANDARD_DEPTH
 from ..model import DEFAULT_MODEL, load_model
 from ..quality.crops import crop_row
 from ..quality.evaluation import ClipScorer, score
@@ -85,7 +84,7 @@ def _clip_folders(folders: list[Path]) -> list[Path]:
 def _frame_rounds(contestants: Contestants, args: argparse.Namespace) -> list[Round]:
     models, convention = contestants.models, options.depth_convention(args)
     for name, model in models.items():
-        if model.task == "temporal":
+        if model.temporal:
             raise InputError(f"{name} needs clips, and {args.folders[0]} is none; record some with ClipRecorder")
     inputs = [args.input or ("low" if model.task == "lowlight" else "lr")]
     spec = PairSpec(model.task, model.scale, any(each.needs_depth for each in models.values()), inputs, any_ratio=True)
@@ -99,13 +98,12 @@ def _frame_rounds(contestants: Contestants, args: argparse.Namespace) -> list[Ro
 def _clip_rounds(contestants: Contestants, folders: list[Path], args: argparse.Namespace) -> list[Round]:
     if args.input or any(model.task not in GAME_TASKS for model in contestants.models.values()):
         raise InputError("clips are for the game models, and have one input; leave out --input and photo models")
-    asked = options.depth_convention(args)
 
     def play(folder: Path) -> Iterable[Trial]:
         clip = Clip(folder)
         if not clip.frames_with(TRUTH):
             raise InputError(f"{folder} has no ground truth in hr/; record its last frames with truth=")
-        return contestants.try_clip(clip, clip.depth_convention if asked == STANDARD_DEPTH else asked)
+        return contestants.try_clip(clip, options.depth_convention(args, clip.depth_convention))
 
     return [(folder, partial(play, folder)) for folder in folders]
 

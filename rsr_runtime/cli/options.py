@@ -11,7 +11,7 @@ from ..console import size as size
 from ..console import whole as whole
 from ..data.files import same_file
 from ..errors import InputError
-from ..frames.depth import DEPTH_KINDS, DepthConvention
+from ..frames.depth import DEPTH_KINDS, STANDARD_DEPTH, DepthConvention
 from ..model import DEFAULT_MODEL
 from ..runtime.options import BACKENDS, PRECISIONS, Options
 
@@ -44,15 +44,18 @@ def engine_options(args: argparse.Namespace) -> Options:
 
 def add_depth_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("depth convention")
-    group.add_argument("--depth-kind", choices=DEPTH_KINDS, default="standard", help="standard has 0 at the near plane")
+    group.add_argument("--depth-kind", choices=DEPTH_KINDS, help="the default, standard, has 0 at the near plane")
     group.add_argument("--near", type=float, help="distance of the near plane; linear depth needs it")
     group.add_argument("--far", type=float, help="distance of the far plane")
     group.add_argument("--infinite-far", action="store_true", help="the projection has no far plane")
     group.add_argument("--low-24-bits", action="store_true", help="uint32 depth is in the lower bits, as in Direct3D")
 
 
-def depth_convention(args: argparse.Namespace) -> DepthConvention:
-    return DepthConvention(args.depth_kind, args.near, args.far, args.infinite_far, args.low_24_bits)
+def depth_convention(args: argparse.Namespace, recorded: DepthConvention = STANDARD_DEPTH) -> DepthConvention:
+    """What the options say, or if there are none, what a clip has `recorded`."""
+    asked = args.depth_kind, args.near, args.far, args.infinite_far, args.low_24_bits
+    given = any(value is not None and value is not False for value in asked)
+    return DepthConvention(args.depth_kind or "standard", *asked[1:]) if given else recorded
 
 
 def protect_inputs(output: Path, *inputs: Path | str | None) -> None:

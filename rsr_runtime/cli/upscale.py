@@ -1,4 +1,4 @@
-"""Upscale pictures, folders or a stream of frames."""
+"""Upscale pictures, folders, a clip or a stream of frames."""
 
 import argparse
 import dataclasses
@@ -12,24 +12,26 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
+from ..data.clips import is_clip
 from ..data.files import is_pipe, real_path
 from ..data.images import find_depth, read_depth, read_picture, write_picture
 from ..data.picture import FORMAT_NAMES, Metadata, image_format
 from ..errors import InputError
-from ..model import Model, load_model
+from ..model import DEFAULT_MODEL, TEMPORAL_MODEL, Model, load_model
 from ..plan.request import ALPHA_MODES
 from ..runtime.options import Options
 from ..upscaler import FRAMES_IN_FLIGHT, Upscaler
 from . import options, report
 from .inputs import Batch, pair_up
 from .stream import stream_frames
+from .upscale_clip import upscale_clip
 
 UpscalerFor = Callable[[str | None, bool], Upscaler]
 """Takes the alpha mode, and whether frames are HDR."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    inputs = f"{FORMAT_NAMES} files, wildcards, folders, or - for a stream"
+    inputs = f"{FORMAT_NAMES} files, wildcards, folders, - for a stream, or a clip (by default with {TEMPORAL_MODEL})"
     parser.add_argument("inputs", metavar="INPUT", nargs="+", type=Path, help=inputs)
     parser.add_argument("-o", "--output", type=Path, required=True, help="a file, a folder, or - for a stream")
     parser.add_argument("-r", "--recursive", action="store_true", help="take the folders inside folders too")
@@ -40,6 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--bits", type=int, help="in use in a 16-bit file (default: 16, and 12 for RAW)")
     options.add_engine_options(parser)
     options.add_depth_options(parser)
+    parser.set_defaults(model=None)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -47,8 +50,14 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("a stream has no header; give the size of its frames with --raw WxH")
     if args.raw and len(args.inputs) > 1:
         raise InputError("a stream has one input; give one file or pipe, or -")
+    if not args.raw and any(map(is_clip, args.inputs)):
+        upscale_clip(args)
+        return 0
+    args.model = args.model or DEFAULT_MODEL
     batch = None if args.raw else pair_up(args.inputs, args.output, args.recursive)
     model = load_model(args.model)
+    if model.temporal:
+        raise InputError(f"{args.model} needs jitter, depth and motion; give it a clip, or choose {DEFAULT_MODEL}")
     own = Options(output_size=args.size, bits=args.bits, depth_convention=options.depth_convention(args))
     with ExitStack() as stack:
 

@@ -8,13 +8,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..errors import InputError
+from ..frames.camera_motion import camera_motion
 from ..frames.depth import STANDARD_DEPTH, DepthConvention
 from ..frames.limits import check_input_size
 from .clips import FORMAT_VERSION, NATIVE, NOTES, PLAIN, TRUTH
 from .files import replacing, write_file
-from .images import to_bytes, write_picture
+from .images import check_depth, to_bytes, write_picture
 from .recorder import average_to, rgb_to_store
 
 
@@ -42,6 +44,7 @@ class ClipRecorder:
         check_input_size(width, height, "the display")
         self.folder, self.display_size = Path(folder), (width, height)
         self._hdr, self._down = hdr, 1 if top_row_first else -1
+        self._convention = depth_convention
         self._render_size: tuple[int, int] | None = None
         self._notes: dict[str, Any] = {
             **json.loads(json.dumps(dict(notes or {}))),
@@ -62,8 +65,9 @@ class ClipRecorder:
         colour: np.ndarray,
         depth: np.ndarray,
         *,
-        motion: np.ndarray,
         jitter: tuple[float, float],
+        motion: np.ndarray | None = None,
+        reprojection: ArrayLike | None = None,
         reset: bool = False,
         reactive: np.ndarray | None = None,
         truth: np.ndarray | None = None,
@@ -82,13 +86,9 @@ class ClipRecorder:
         if size[0] > self.display_size[0] or size[1] > self.display_size[1]:
             raise InputError(f"the frame is {size[0]}x{size[1]}, larger than the display; give the display's size")
         _check_shape(pictures["lr"], "colour", size, 3)
-        _check_shape(depth, "depth", size)
-        _check_shape(motion, "motion", size, 2)
-        if not (depth.dtype.kind == "f" or depth.dtype in (np.uint16, np.uint32)) or motion.dtype.kind != "f":
-            raise InputError(
-                f"depth is {depth.dtype} and motion {motion.dtype}; give floats, or uint16 or uint32 for depth"
-            )
-        x, y = _pair(jitter, "jitter")
+        rows, (x, y) = np.s_[:: self._down], _pair(jitter, "jitter")
+        depth, jitter = _check_shape(check_depth(np.asarray(depth), "depth"), "depth", size)[rows], (x, y * self._down)
+        motion = self._motion_to_store(motion, reprojection, depth, jitter)
         if truth is not None:
             pictures[TRUTH] = average_to(rgb_to_store(truth, "the truth", self._hdr), self.display_size)
         for part, picture, wanted in ((PLAIN, plain, size), (NATIVE, native, self.display_size)):
@@ -96,17 +96,32 @@ class ClipRecorder:
                 pictures[part] = _check_shape(rgb_to_store(picture, part, self._hdr), part, wanted, 3)
         mask = None if reactive is None else to_bytes(_check_shape(reactive, "reactive", size))
 
-        name, rows = f"{len(self):04d}", np.s_[:: self._down]
-        for part, array in (("depth", depth), ("motion", motion * np.array([1, self._down], motion.dtype))):
+        name = f"{len(self):04d}"
+        for part, array in (("depth", depth), ("motion", motion)):
             with replacing(self.folder / part / f"{name}.npy") as scratch:
-                np.save(scratch, array[rows])
+                np.save(scratch, array)
         if mask is not None:
             write_picture(self.folder / "reactive" / f"{name}.png", mask[rows])
-        notes = self._notes | {"jitter": [*self._notes["jitter"], (x, y * self._down)]}
+        notes = self._notes | {"jitter": [*self._notes["jitter"], jitter]}
         if reset:
             notes["resets"] = [*notes["resets"], len(self)]
         self._commit(name, {part: picture[rows] for part, picture in pictures.items()}, notes)
         self._notes, self._render_size = notes, size
+
+    def _motion_to_store(
+        self, motion: np.ndarray | None, reprojection: ArrayLike | None, depth: np.ndarray, jitter: tuple[float, float]
+    ) -> np.ndarray:
+        """With the top row first and y down, as `depth` and `jitter` are already, in the units of `motion_scale`."""
+        if motion is None and reprojection is not None:
+            return camera_motion(depth, jitter, reprojection, self._convention) / np.float32(
+                self._notes["motion_scale"]
+            )
+        if motion is None or reprojection is not None:
+            raise InputError("a frame needs motion= or reprojection=; give one of them")
+        motion = _check_shape(np.asarray(motion), "motion", (depth.shape[1], depth.shape[0]), 2)
+        if motion.dtype.kind != "f":
+            raise InputError(f"motion is {motion.dtype}; give half or float vectors")
+        return motion[:: self._down] * np.array([1, self._down], motion.dtype)
 
     def _commit(self, name: str, pictures: dict[str, np.ndarray], notes: dict[str, Any]) -> None:
         """Pictures that clip.json does not list would spoil the clip, so a failure takes them back."""

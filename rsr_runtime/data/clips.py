@@ -1,4 +1,4 @@
-"""Reading clips: consecutive jittered frames with their depth and motion. docs/temporal.md gives the format."""
+"""Reading clips: consecutive jittered frames with their depth and motion. docs/clips.md gives the format."""
 
 import json
 import os
@@ -18,6 +18,7 @@ from .images import find_depth, list_images, read_colour, read_depth, read_rgb
 FORMAT_VERSION = 1
 NOTES = "clip.json"
 TRUTH, PLAIN, NATIVE = "hr", "plain", "native"
+PARTS = ("lr", "depth", "motion", "reactive", TRUTH, PLAIN, NATIVE)
 
 
 @dataclass(frozen=True)
@@ -156,7 +157,7 @@ class Clip:
 
 def is_clip(folder: Path) -> bool:
     """Motion vectors count too, so that a clip which has lost its notes is not taken for a frame set."""
-    return (folder / NOTES).is_file() or (folder / "motion").is_dir()
+    return (folder / NOTES).is_file() or all((folder / part).is_dir() for part in ("lr", "motion"))
 
 
 def find_clips(folder: Path) -> list[Path]:

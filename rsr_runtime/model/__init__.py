@@ -1,12 +1,13 @@
 """A model: a graph of operations, its weights, and the file that holds both."""
 
 from .builder import GraphBuilder
-from .catalogue import DEFAULT_MODEL, ModelSource, load_model, shipped_models
+from .catalogue import DEFAULT_MODEL, TEMPORAL_MODEL, ModelSource, load_model, shipped_models
 from .file import read_model, write_model
 from .graph import Model, Node, Shape
 
 __all__ = [
     "DEFAULT_MODEL",
+    "TEMPORAL_MODEL",
     "GraphBuilder",
     "Model",
     "ModelSource",

@@ -9,6 +9,7 @@ from .file import read_model
 from .graph import Model
 
 DEFAULT_MODEL = "balanced"
+TEMPORAL_MODEL = "temporal-balanced"  # the default where there are jitter and motion
 
 ModelSource = str | os.PathLike[str] | Model
 
