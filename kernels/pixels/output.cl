@@ -19,11 +19,14 @@ FUNCTION void write_pixel(PARAMETERS int x, int y, float4 pixel) {
 
 // Networks mix logarithms. A little ringing there is a firefly, so highlights stay within their range. A little blur
 // there loses most of a small highlight's light, so from a contrast of 4 to one of 16 the light itself is mixed instead.
+#define HIGHLIGHT_FLOOR 0.25f  // so that nothing up to 1 counts as a highlight
+#define HIGHLIGHT_SHARE(contrast) (((contrast) - 4.0f) / 12.0f)
+
 FUNCTION float4 with_highlights(float4 light, Footprint around) {
     float4 low = around.low * step(SPLAT(1.0f), around.low);
     float4 ranged = clamp(light, low, max(around.high, SPLAT(1.0f)));
-    float4 contrast = around.high / max(around.low, SPLAT(0.25f));
-    float share = clamp((max(contrast.x, max(contrast.y, contrast.z)) - 4.0f) / 12.0f, 0.0f, 1.0f);
+    float4 contrast = around.high / max(around.low, SPLAT(HIGHLIGHT_FLOOR));
+    float share = clamp(HIGHLIGHT_SHARE(max(contrast.x, max(contrast.y, contrast.z))), 0.0f, 1.0f);
     return ranged + (around.mixed - ranged) * share;
 }
 

@@ -1,4 +1,14 @@
-// The frame's colour, or its four RAW planes. Plain 8-bit pixels are converted a vector at a time.
+// The frame's colour, or its four RAW planes. Plain 8-bit pixels have a path of their own.
+
+// From four vectors of neighbouring pixels to one for each phase.
+FUNCTION void split_phases(global const uvec *in, uvec *phases) {
+    uvec even[2] = {(uvec)(in[0].even, in[1].even), (uvec)(in[2].even, in[3].even)};
+    uvec odd[2] = {(uvec)(in[0].odd, in[1].odd), (uvec)(in[2].odd, in[3].odd)};
+    phases[0] = (uvec)(even[0].even, even[1].even);
+    phases[1] = (uvec)(odd[0].even, odd[1].even);
+    phases[2] = (uvec)(even[0].odd, even[1].odd);
+    phases[3] = (uvec)(odd[0].odd, odd[1].odd);
+}
 
 STAGE RUN(PARAMETERS int unused) {
     if (IDLE) return;
@@ -20,11 +30,8 @@ STAGE RUN(PARAMETERS int unused) {
             }
             ivec transparent = 0;
             for (int v = 0; v < strip.vectors; v++) {
-                global const uvec *in = (global const uvec *)words + 4 * v;
-                uvec even[2] = {(uvec)(in[0].even, in[1].even), (uvec)(in[2].even, in[3].even)};
-                uvec odd[2] = {(uvec)(in[0].odd, in[1].odd), (uvec)(in[2].odd, in[3].odd)};
-                uvec phases[4] = {(uvec)(even[0].even, even[1].even), (uvec)(odd[0].even, odd[1].even),
-                                  (uvec)(even[0].odd, even[1].odd), (uvec)(odd[0].odd, odd[1].odd)};
+                uvec phases[4];
+                split_phases((global const uvec *)words + 4 * v, phases);
                 EACH(x, 4) {
                     transparent |= phases[x] >> 24 == 0;
                     EACH(c, 3) {
@@ -35,12 +42,15 @@ STAGE RUN(PARAMETERS int unused) {
             }
             plain = ALPHA != STRAIGHT || !any(transparent);
         }
-        if (!plain) for (int i = 0; i < count; i++) {
-            int x = strip.x + i;
-            bool outside = ZERO_BORDER && (x < 0 || y < 0 || x >= frame.width || y >= frame.height);
-            float4 pixel = outside ? (float4)0.0f : load_pixel(ARGUMENTS x, y);
-            float values[4] = {pixel.x, pixel.y, pixel.z, pixel.w};
-            EACH(c, CHANNELS) *PLACE(ARGUMENTS c, 0, i, y) = values[c];
+        if (plain) continue;
+        for (int i = 0; i < count; i += 8) {
+            Eight pixels = load_eight(ARGUMENTS strip.x + i, y);
+            EACH(c, CHANNELS) EIGHT_AT(STAGING + c * 4 * LANES + i) = pixels.c[c];
+        }
+        for (int v = 0; v < strip.vectors; v++) EACH(c, CHANNELS) {
+            uvec phases[4];
+            split_phases((global const uvec *)STAGING + 4 * (c * VECTORS + v), phases);
+            EACH(x, 4) WRITE(ARGUMENTS c, v, x, y, JOIN(as_float, WIDTH)(phases[x]));
         }
     }
 }

@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from ..model import Model
 from . import weights as layouts
-from .resources import ONE, Count, Extent, Resource, weights_buffer
+from .request import Request
+from .resources import DISPLAY, ONE, Count, Extent, Resource, weights_buffer
 from .stages import CONVOLUTIONS, SOURCES, Stage, find_margins, find_stored, grid_margin, round_up
 from .steps import Section, Step, WeightTable, picture_traffic, stage_defines, step_name
 from .variants import Traits, Variant
 
-SINKS = ("pack", "save")
+SINKS = ("pack", "enlarge", "save")
 WINOGRAD_FROM = 24  # input times output channels; below it the transforms cost more than they save
 # Workers count their jobs in it, and leave it at zero.
 TICKET = Resource("ticket", "storage", "scratch", "INT32", 1, (Extent(4),), content=bytes(4))
@@ -37,6 +38,7 @@ class Strips(NamedTuple):
 @dataclass(frozen=True)
 class RowSteps:
     model: Model
+    request: Request
     traits: Traits
     variant: Variant
     strips: Strips
@@ -57,7 +59,7 @@ class RowSteps:
         accessors: dict[Stage, str] = {}
         sections, runs = [], []
         ring_at = strips.width  # loads reach a lane before a ring
-        staging = 3 * 16 * lanes  # packing stages a whole row
+        staging = 3 * 16 * lanes + 8  # packing stages a whole row
         for number, stage in enumerate(stages):
             defines = stage_defines(stage, number, accessors) | {"MARGIN": margins[stage]}
             files = [stage.op]
@@ -69,6 +71,11 @@ class RowSteps:
             elif stage.op in ("save", "restore"):
                 defines |= {"SPILL_AT": strips.spills[stage.label], "SUMMED": int("gate" in stage.writes)}
                 files.insert(0, "spill")
+            elif stage.op == "enlarge":
+                taps, rows = _canvas_shape(self.model.scale)
+                defines |= {"SHARPENS": int(self.request.sharpen), "TAPS": taps, "CANVAS_ROWS": rows}
+                staging = max(staging, 8 * 2 * stage.scale2 * (lanes + 3 * round_up(lanes, 8)) + 8)
+                sections.append(Section(("tiles/filter.cl",), {}))
             elif "maps" in stage.writes:
                 defines |= {"MAPS": "maps", "MAP_AT": 0, "BAND_MARGIN": 0}
             if stage in stored:
@@ -98,6 +105,8 @@ class RowSteps:
         }
         reads = tuple(dict.fromkeys(self.resources[name] for stage in stages for name in stage.reads))
         writes = tuple(dict.fromkeys(self.resources[name] for stage in stages for name in stage.writes))
+        if any(resource.is_picture for resource in reads + writes):
+            sections.insert(0, Section(("rows/eights.cl",), {}))
         weights = table.array()
         spilling = [stage for stage in stages if stage.op in ("save", "restore")]
         spilled_bytes = sum(stage.channels * stage.scale2**2 for stage in spilling)
@@ -130,6 +139,19 @@ class RowSteps:
         at = table.add(layouts.bias_and_slope(stage, padded), kernel)
         staging = 37 * (max(inputs, padded) * batch + 1) * width if file == "winograd" else 0
         return [file], {"SPAN": span, "BLOCK": block, "PADDED": padded, "WEIGHTS_AT": at}, staging
+
+
+def canvas_buffer(scale: int, workers: int) -> Resource:
+    """The rows at the output's width that kernels/rows/enlarge.cl works in."""
+    _, rows = _canvas_shape(scale)
+    size = Extent(4 * 8 * rows * workers, Count(DISPLAY.width, add=25, per=8))
+    return Resource("canvas", "storage", "scratch", "FLOAT32", 1, (size,), DISPLAY.follows)
+
+
+def _canvas_shape(scale: int) -> tuple[int, int]:
+    """The filter's taps at their most, and the rows that each worker needs."""
+    taps = 4 * scale
+    return taps, 1 + taps + 3 * (taps + 8) + 3 * 3
 
 
 def _ring_rows(stages: Sequence[Stage], margins: Mapping[Stage, int], stored: Sequence[Stage]) -> dict[Stage, int]:

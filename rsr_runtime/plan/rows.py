@@ -6,7 +6,7 @@ from ..model import Model
 from .fusion import fused_groups
 from .request import Request
 from .resources import DISPLAY, Extent, Resource, gate_buffer, maps_buffer
-from .row_steps import RowSteps, Strips
+from .row_steps import RowSteps, Strips, canvas_buffer
 from .stages import SOURCES, Stage, ceil_div, find_margins, grid_margin, round_up, with_sources
 from .steps import Plan, order_passes, picture_resources
 from .tile_steps import StoredMap, TileSteps
@@ -15,14 +15,17 @@ from .variants import Traits, Variant
 
 
 def plan_rows(stages: list[Stage], model: Model, request: Request, traits: Traits, variant: Variant) -> Plan:
-    """One launch, or one on each side of the gate. Stages on the display's grid follow as tile launches."""
+    """One launch, or one on each side of the gate. Shrinking leaves the strips' grid, and follows as tile launches."""
+    resources = picture_resources(request)
+    if request.resample == "enlarge" and model.scale > 1:
+        stages = _enlarging_in_strips(stages, model.scale, request.sharpen)
+        resources["canvas"] = canvas_buffer(model.scale, traits.workers)
     finish = [stage for stage in stages if stage.grid == DISPLAY]
     stages = [stage for stage in stages if stage.grid != DISPLAY]
     picture = stages[-1]
     groups = fused_groups(finish, traits, Variant())
     margins = launch_margins(groups)
     stored = store_maps(groups, margins, Variant())
-    resources = picture_resources(request)
     if finish:
         resources["maps"] = maps_buffer(picture.grid, "FLOAT32", picture.elements_per_quad, 0)
         stored[picture] = StoredMap(resources["maps"], 0, 0)
@@ -34,7 +37,7 @@ def plan_rows(stages: list[Stage], model: Model, request: Request, traits: Trait
     if gate:
         resources |= {"gate": gate_buffer(gate.blocks, strips.step), "spills": _spills_buffer(strips, gate)}
 
-    rows = RowSteps(model, traits, variant, strips, resources)
+    rows = RowSteps(model, request, traits, variant, strips, resources)
     tiles = TileSteps(model, traits, Variant(), stored, resources)
     steps = rows.steps(launches)
     if gate:
@@ -49,6 +52,14 @@ def plan_rows(stages: list[Stage], model: Model, request: Request, traits: Trait
         scratch_limit=traits.buffer_limit,
         output_limit=traits.buffer_limit,
     )
+
+
+def _enlarging_in_strips(stages: list[Stage], scale: int, sharpen: bool) -> list[Stage]:
+    """One stage resamples, sharpens and packs."""
+    network, pack = [stage for stage in stages if stage.grid != DISPLAY], stages[-1]
+    picture, writes = network[-1], (*pack.writes, "canvas")
+    margin = (3 if sharpen else 2) * scale  # in output pixels, each as large as an input pixel at most
+    return [*network, Stage("pack", "enlarge", (picture,), 3, 2 * scale, None, picture.grid, pack.reads, writes, margin)]
 
 
 def _lay_out_strips(launches: list[list[Stage]], traits: Traits, variant: Variant) -> Strips:

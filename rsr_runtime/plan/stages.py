@@ -12,7 +12,7 @@ SOURCES = ("unpack", "depth")
 CONVOLUTIONS = ("conv", "conv_transpose")
 RESAMPLERS = ("resample", "thumbnail")
 NEIGHBOURHOODS = (*CONVOLUTIONS, *RESAMPLERS, "pool", "resize", "cas")
-POINTWISE = ("add", "qcu", "concat", "se_gate", "pack", "save")
+POINTWISE = ("add", "qcu", "concat", "se_gate", "pack", "save", "enlarge")
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +28,7 @@ class Stage:
     grid: Grid = RENDER
     reads: tuple[str, ...] = ()  # resources, apart from its inputs' maps and its weights
     writes: tuple[str, ...] = ()
+    margin: int = 0  # of its own map, for neighbours that it reads there itself
 
     @property
     def blocks(self) -> int:
@@ -89,7 +90,7 @@ def with_sources(stages: Sequence[Stage]) -> list[Stage]:
 
 def find_margins(stages: Sequence[Stage]) -> dict[Stage, int]:
     """How far past its region each map is needed, in its own pixels. Maps of earlier launches are among them."""
-    margins = dict.fromkeys(stages, 0)
+    margins = {stage: stage.margin for stage in stages}
     for stage in reversed(stages):
         if stage.op == "conv_transpose":
             margins[stage] = round_up(margins[stage], 2)
