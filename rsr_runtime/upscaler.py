@@ -10,7 +10,8 @@ from .errors import OutOfMemoryError
 from .model import DEFAULT_MODEL, ModelSource
 from .plan.frame import Constants
 from .plan.layers import unpack_maps
-from .runtime.arrays import ArrayLane, array_backend
+from .runtime.arrays import ArrayLane
+from .runtime.choice import array_backend, backend_for_arrays
 from .runtime.frontend import Frontend
 from .runtime.options import Options, Pair, Size, Viewport
 from .runtime.pipeline import Framing
@@ -26,9 +27,10 @@ class Upscaler(Frontend):
         super().__init__(model, options)
         with self._turnstile.lock:
             self._turnstile.check()
-            self.backend = self._settings.backend or "opencl"
+            self.backend = backend_for_arrays(self._settings)
             self._lane = self._make_lane()
-        self.device = self._lane.pipeline.backend.device
+        self._pipeline = self._lane.pipeline
+        self.device = self._pipeline.backend.device
         # Each temporal frame needs the one before it. The threads start with the first `submit`.
         self._workers = ThreadPoolExecutor(1 if self._temporal else FRAMES_IN_FLIGHT, "rsr")
         self._idle_lanes: SimpleQueue[ArrayLane] = SimpleQueue()
@@ -92,26 +94,26 @@ class Upscaler(Frontend):
         """Of the last call."""
         with self._turnstile.lock:
             self._turnstile.check()
-            return self._lane.pipeline.timings()
+            return self._pipeline.timings()
 
     @property
     def device_bytes(self) -> int:
         """The device memory that calls use, the frames' own included."""
-        return self._lane.pipeline.device_bytes
+        return self._pipeline.device_bytes
 
     def layer_outputs(self) -> dict[str, np.ndarray]:
         """Each node's HxWxC result for the last frame. Only the layered plan keeps them, for a frame of one band."""
         missing = "there are no layer outputs; upscale a frame with plan='layered' first"
         with self._turnstile.lock:
             self._turnstile.check()
-            return unpack_maps(*self._lane.pipeline.read("maps" if self.plan == "layered" else "", missing))
+            return unpack_maps(*self._pipeline.read("maps" if self.plan == "layered" else "", missing))
 
     def close(self) -> None:
         """Finishes the frames in flight and frees the device's memory."""
         self._workers.shutdown(wait=self._turnstile.state != "forked")
         with self._turnstile.lock:
             if self._turnstile.close():
-                self._lane.pipeline.close()
+                self._pipeline.close()
                 while not self._idle_lanes.empty():
                     self._idle_lanes.get().pipeline.close()
 

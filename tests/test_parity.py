@@ -116,6 +116,17 @@ def test_row_kernels_match_at_every_vector_width(kind, width):
         )
 
 
+@pytest.mark.parametrize("kind, width, sharpness", [("tier", 4, 0), ("tier", 16, 0.5), ("everything", 8, 0.5)])
+def test_strips_enlarge_to_any_size(kind, width, sharpness):
+    rng = np.random.default_rng(0)
+    with limited(upscaler(random_model(kind), "opencl", "rows", sharpness=sharpness), vector_width=width) as upscale:
+        for height, columns in [*SIZES, (140, 20)]:
+            for ratios in [(1, 1), (1.13, 1.5), rng.uniform(1, 3, 2), (9, 1)]:
+                size = max(int(columns * ratios[0]), 2), int(height * ratios[1])  # PyTorch errs at a width of 1
+                assert error(upscale, height, columns, size) < (3e-3 if sharpness else TOLERANCE), size
+                assert "resample" not in upscale.timings.steps[-1].name
+
+
 @pytest.mark.parametrize("variant", candidates(Traits(vector_width=16), ()) + candidates(Traits(), ("float",)), ids=str)
 def test_every_variant_that_the_tuner_tries_matches(variant):
     with upscaler(random_model("tier"), "opencl", variant) as upscale:

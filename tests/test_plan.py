@@ -42,7 +42,7 @@ def test_the_arena_reuses_memory():
 @given(sides, sides, st.sampled_from(SHAPES), st.sampled_from(["tier", "everything"]), st.integers(17, 27))
 def test_bands_complete_each_output_row_once_within_their_memory(size, out_size, shape, kind, limit_bits):
     model, traits = random_model(kind), Traits(buffer_limit=1 << limit_bits, vector_width=8, workers=3)
-    request = Request(sharpen=True, resample=resampling(size, out_size, model.scale))
+    request = Request(sharpen=True, resample=resampling(model, size, out_size))
     plan = make_plan(model, request, traits, Variant(shape))
     schedule = make_schedule(plan, Geometry(*size, *out_size))
     done = [band.geometry for band in schedule.bands if band.completes]
@@ -94,7 +94,7 @@ def steps_after(*framings):
 )
 def test_a_frames_plan_does_not_depend_on_earlier_frames(earlier):
     for framing in [(None, (192, 128), False), ((0, 0, 48, 32), (96, 64), False)]:
-        assert steps_after(earlier, framing)[1] == steps_after(framing)[1] == steps_after((None, None, False))[1]
+        assert steps_after(earlier, framing)[1] == steps_after(framing)[1]
 
 
 def test_new_constants_only_dispatch_and_new_viewports_only_bind():

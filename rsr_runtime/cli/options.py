@@ -17,7 +17,7 @@ from ..runtime.options import BACKENDS, PRECISIONS, Options
 
 
 def add_device_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--backend", choices=BACKENDS, default="opencl")
+    parser.add_argument("--backend", choices=BACKENDS, help="(default: the fastest that this machine has)")
     parser.add_argument("--device", type=int, metavar="N", help="a number from 'rsr devices' (default: the best)")
 
 

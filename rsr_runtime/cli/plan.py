@@ -38,7 +38,7 @@ def run(args: argparse.Namespace) -> None:
     out_size = checked_output_size(args.output_size or (args.size[0] * model.scale, args.size[1] * model.scale))
     settings = read_options(model, engine)
     pixels = dataclasses.replace(settings.pixels, channels=4 if settings.pixels.raw else 3)
-    resample = "none" if model.temporal else resampling(args.size, out_size, model.scale)
+    resample = resampling(model, args.size, out_size)
     request = Request(pixels, usual_planes(model), sharpen=sharpness > 0, resample=resample)
     plan = make_plan(model, request, device.traits, choose_variant(device, model, settings, pixels))
     if args.source:

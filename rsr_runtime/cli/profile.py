@@ -3,6 +3,7 @@
 import argparse
 import json
 import time
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,7 +11,10 @@ import numpy as np
 
 from ..data.files import write_file
 from ..frames.limits import check_input_size
-from ..runtime.probe import probe_frame
+from ..model import DEFAULT_MODEL, load_model
+from ..runtime.choice import backends_in_use
+from ..runtime.options import Options, read_options
+from ..runtime.probe import probe_calls
 from ..runtime.timings import Timings
 from ..upscaler import Upscaler
 from . import options
@@ -26,7 +30,7 @@ class Call(NamedTuple):
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    options.add_engine_options(parser)
+    options.add_engine_options(parser, several_models=True)
     parser.add_argument("--size", type=options.size, default=(960, 540), metavar="WxH", help="of the input")
     parser.add_argument("--output-size", type=options.size, metavar="WxH")
     parser.add_argument("--frames", type=options.count, help=f"(default: about {DEFAULT_SECONDS} seconds' worth)")
@@ -36,27 +40,36 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     check_input_size(*args.size)
+    names = args.models or [DEFAULT_MODEL]
     if args.trace:
-        options.protect_inputs(args.trace, args.model)
-    with Upscaler(args.model, **options.engine_options(args)) as upscale:
-        upscale.output_size = args.output_size
-        calls = _measure(upscale, args.size, args.frames)
-        summary = {"model": args.model, "device": upscale.device.name, "backend": upscale.backend, "plan": upscale.plan}
-        summary |= {"size": args.size, "device_bytes": upscale.device_bytes} | _summarise(calls)
+        options.protect_inputs(args.trace, *names)
+    summaries, events = [], []
+    for number, (name, model) in enumerate([(name, load_model(name)) for name in names], 1):
+        engine = options.engine_options(args) | Options(output_size=args.output_size)
+        engine["backend"] = backends_in_use(read_options(model, engine))[0]
+        with Upscaler(model, **engine) as upscale:
+            calls = _measure(upscale, args.size, args.frames)
+            summary = {"model": name, "device": upscale.device.name, "backend": upscale.backend, "plan": upscale.plan}
+            summaries.append(summary | {"size": args.size, "device_bytes": upscale.device_bytes} | _summarise(calls))
+        events += [event | {"pid": number} for event in _trace_events(name, calls)]
     if args.trace:
-        write_file(args.trace, json.dumps({"traceEvents": _trace_events(calls), "displayTimeUnit": "ms"}))
-    print(json.dumps(summary, indent=2) if args.json else _table(summary))
+        write_file(args.trace, json.dumps({"traceEvents": events, "displayTimeUnit": "ms"}))
+    if args.json:
+        print(json.dumps(summaries if len(summaries) > 1 else summaries[0], indent=2))
+    else:
+        print("\n\n".join(map(_table, summaries)))
 
 
 def _measure(upscale: Upscaler, size: tuple[int, int], frames: int | None) -> list[Call]:
-    inputs = probe_frame(upscale.model, *size)
-    out, began = upscale(*inputs), time.perf_counter()
+    probes = probe_calls(upscale.model, *size)
+    frame, inputs = next(probes)
+    out, began = upscale(frame, **inputs), time.perf_counter()
     calls: list[Call] = []
-    while len(calls) < (
-        frames or (DEFAULT_FRAMES.stop if time.perf_counter() - began < DEFAULT_SECONDS else DEFAULT_FRAMES.start)
-    ):
+    for frame, inputs in islice(probes, frames or DEFAULT_FRAMES.stop):
         start = time.perf_counter()
-        upscale(*inputs, out=out)
+        if not frames and len(calls) >= DEFAULT_FRAMES.start and start - began > DEFAULT_SECONDS:
+            break
+        upscale(frame, **inputs, out=out)
         calls.append(Call((start - began) * 1e3, (time.perf_counter() - start) * 1e3, upscale.timings))
     return calls
 
@@ -103,16 +116,17 @@ def _table(summary: dict[str, Any]) -> str:
     )
 
 
-def _trace_events(calls: list[Call]) -> list[dict[str, Any]]:
+def _trace_events(model: str, calls: list[Call]) -> list[dict[str, Any]]:
     """The device has a clock of its own, so its steps are laid end to end from the start of their call."""
     events: list[dict[str, Any]] = [
-        {"name": "thread_name", "ph": "M", "pid": 1, "tid": row, "args": {"name": name}}
+        {"name": "thread_name", "ph": "M", "tid": row, "args": {"name": name}}
         for row, name in ((1, "host"), (2, "device"))
     ]
+    events.append({"name": "process_name", "ph": "M", "args": {"name": model}})
     for number, (start, wall, timings) in enumerate(calls):
-        events.append({"name": f"frame {number}", "ph": "X", "pid": 1, "tid": 1, "ts": start * 1e3, "dur": wall * 1e3})
+        events.append({"name": f"frame {number}", "ph": "X", "tid": 1, "ts": start * 1e3, "dur": wall * 1e3})
         steps = [(step.name, step.milliseconds) for step in timings.steps]
         for name, duration in [("upload", timings.upload_ms), *steps, ("download", timings.download_ms)]:
-            events.append({"name": name, "ph": "X", "pid": 1, "tid": 2, "ts": start * 1e3, "dur": duration * 1e3})
+            events.append({"name": name, "ph": "X", "tid": 2, "ts": start * 1e3, "dur": duration * 1e3})
             start += duration
     return events

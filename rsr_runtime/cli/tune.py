@@ -4,7 +4,8 @@ import argparse
 
 from ..frames.limits import check_input_size
 from ..model import DEFAULT_MODEL, load_model, shipped_models
-from ..runtime.options import Options
+from ..runtime.choice import backends_in_use
+from ..runtime.options import Options, read_options
 from ..runtime.tuner import Tuner
 from . import options
 
@@ -21,12 +22,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     check_input_size(*args.size)
     for name in shipped_models() if args.all else args.model or [DEFAULT_MODEL]:
-        tuner, trials = Tuner(load_model(name), args.size, Options(backend=args.backend, device=args.device)), []
-        print(f"{name} on {tuner.device.name}")
-        for trial in tuner.trials():
-            trials.append(trial)
-            print(
-                f"  {trial.variant!s:58}"
-                + (f"refused: {trial.problem}" if trial.problem else f"{trial.milliseconds:9.3f} ms")
-            )
-        print(f"  stored: {tuner.store(trials).variant}")
+        model = load_model(name)
+        for backend in backends_in_use(read_options(model, Options(backend=args.backend, device=args.device))):
+            tuner = Tuner(model, args.size, Options(backend=backend, device=args.device))
+            print(f"{name}, {backend} on {tuner.device.name}")
+            _tune(tuner)
+
+
+def _tune(tuner: Tuner) -> None:
+    trials = []
+    for trial in tuner.trials():
+        trials.append(trial)
+        outcome = f"refused: {trial.problem}" if trial.problem else f"{trial.milliseconds:9.3f} ms"
+        print(f"  {trial.variant!s:58}{outcome}")
+    print(f"  stored: {tuner.store(trials).variant}")

@@ -8,7 +8,8 @@ import numpy as np
 from ..errors import DeviceError
 from ..frames.limits import check_input_size
 from ..model import DEFAULT_MODEL, Model, load_model
-from ..runtime.options import PLANS, Options
+from ..runtime.choice import backends_in_use
+from ..runtime.options import PLANS, Options, read_options
 from ..runtime.probe import CHECK_SIZE, FLOAT_TOLERANCE, probe_frame
 from ..upscaler import Upscaler
 from . import options
@@ -25,12 +26,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     check_input_size(*args.size)
     model, failures = load_model(args.model), 0
-    for label, error, tolerance in _checks(
-        model, args.size, Options(backend=args.backend, device=args.device, sharpness=0)
-    ):
-        passed = error <= tolerance
-        failures += not passed
-        print(f"{'ok' if passed else 'FAILED':7}{label:44}{error:9.2g}  (at most {tolerance:g})")
+    for backend in backends_in_use(read_options(model, Options(backend=args.backend, device=args.device))):
+        engine = Options(backend=backend, device=args.device, sharpness=0)
+        with Upscaler(model, **engine) as upscale:
+            print(f"{backend} on {upscale.device.name}")
+        for label, error, tolerance in _checks(model, args.size, engine):
+            passed = error <= tolerance
+            failures += not passed
+            print(f"{'ok' if passed else 'FAILED':7}{label:44}{error:9.2g}  (at most {tolerance:g})")
     if failures:
         raise DeviceError(
             f"{failures} checks differ from PyTorch; update the driver, or try another device or back end"

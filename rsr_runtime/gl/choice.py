@@ -1,12 +1,18 @@
 """Which back end serves a GL context."""
 
+import logging
+import sys
+
 from ..backends.glsl.compute import MIN_VERSION, Compute
 from ..backends.glsl.state import State
 from ..errors import DeviceError
 from ..runtime.backend import Backend
+from ..runtime.choice import best_opencl_kind, is_software
 from ..runtime.options import Settings
 
-SOFTWARE_RENDERERS = ("llvmpipe", "softpipe", "swiftshader", "basic render", "software")
+log = logging.getLogger(__name__)
+
+PLATFORM: str = sys.platform
 
 
 def texture_backend(state: State, settings: Settings) -> tuple[Backend, str, str]:
@@ -28,11 +34,11 @@ def _choose(state: State, settings: Settings) -> tuple[str, str]:
         raise DeviceError(f"the glsl back end needs OpenGL 4.3, and this context is {version}; use backend='opencl'")
     if settings.backend or settings.device is not None:
         return settings.backend or "opencl", "it was asked for"
+    software = is_software(ctx.info["GL_RENDERER"])
     if ctx.version_code < MIN_VERSION:
+        if not software and PLATFORM != "darwin":  # macOS has nothing newer
+            log.warning("this context is %s, so frames leave GL for OpenCL; ask for 4.3 when you create it", version)
         return "opencl", f"{version} has no compute shaders"
-    if any(word in ctx.info["GL_RENDERER"].lower() for word in SOFTWARE_RENDERERS):
-        from ..backends.opencl.devices import list_devices
-
-        if list_devices():
-            return "opencl", "GL is drawn in software here, and the OpenCL kernels are faster"
+    if software and best_opencl_kind():
+        return "opencl", "GL is drawn in software here, and the OpenCL kernels are faster"
     return "glsl", "frames stay in the GL context, and the CPU never waits"

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ..model import Model
+
 ELEMENT_BYTES = {"UINT8": 1, "UINT16": 2, "FLOAT16": 2, "FLOAT32": 4, "RGB10_A2": 1, "HIGH24": 4, "LOW24": 4}
 ALPHA_MODES = ("straight", "premultiplied", "independent")
 PLAIN_SWIZZLE = "RGBA"
@@ -77,11 +79,14 @@ class Request:
         }
 
 
-def resampling(size: tuple[int, int], out_size: tuple[int, int], scale: int) -> str:
-    """How the network's picture, `scale` times the input, is brought to the output's size."""
+def resampling(model: Model, size: tuple[int, int], out_size: tuple[int, int]) -> str:
+    """How the network's picture is brought to the output's size. A temporal one has that size already."""
     sides = list(zip(size, out_size, strict=True))
-    if all(side * scale == out for side, out in sides):
+    grows = all(side <= out for side, out in sides)
+    if model.temporal:
+        return "none" if grows else "shrink"
+    if all(side * model.scale == out for side, out in sides):
         return "none"
-    if all(side <= out for side, out in sides):
+    if grows:
         return "enlarge"
-    return "shrink" if all(side * scale <= THUMBNAIL_RATIO * out for side, out in sides) else "thumbnail"
+    return "shrink" if all(side * model.scale <= THUMBNAIL_RATIO * out for side, out in sides) else "thumbnail"

@@ -59,7 +59,10 @@ def _enlarging_in_strips(stages: list[Stage], scale: int, sharpen: bool) -> list
     network, pack = [stage for stage in stages if stage.grid != DISPLAY], stages[-1]
     picture, writes = network[-1], (*pack.writes, "canvas")
     margin = (3 if sharpen else 2) * scale  # in output pixels, each as large as an input pixel at most
-    return [*network, Stage("pack", "enlarge", (picture,), 3, 2 * scale, None, picture.grid, pack.reads, writes, margin)]
+    return [
+        *network,
+        Stage("pack", "enlarge", (picture,), 3, 2 * scale, None, picture.grid, pack.reads, writes, margin),
+    ]
 
 
 def _lay_out_strips(launches: list[list[Stage]], traits: Traits, variant: Variant) -> Strips:

@@ -18,17 +18,6 @@ from .pipeline import Framing, Layout, Pipeline
 ELEMENTS = {"u1": "UINT8", "u2": "UINT16", "f2": "FLOAT16", "f4": "FLOAT32", "f8": "FLOAT32", "u4": "RGB10_A2"}
 
 
-def array_backend(name: str, device: int | None) -> Backend:
-    if name == "glsl":
-        from ..backends.glsl.arrays import GlslArrays
-
-        return GlslArrays()
-    from ..backends.opencl.arrays import OpenClArrays
-    from ..backends.opencl.devices import choose_device
-
-    return OpenClArrays(choose_device(device))
-
-
 class ArrayLane:
     """A pipeline, and the shape of arrays that it is set up for."""
 
@@ -70,10 +59,6 @@ class ArrayLane:
             if not direct:
                 out[...] = target
         return out
-
-    def reserve(self, frame: Any, planes: dict[str, Any], framing: Framing) -> None:
-        self._key = None
-        self.pipeline.reserve(self._layout(np.asarray(frame), _as_arrays(planes), framing))
 
     def _configure(self, frame: np.ndarray, planes: dict[str, np.ndarray], framing: Framing) -> None:
         width, height = self.pipeline.configure(self._layout(frame, planes, framing))

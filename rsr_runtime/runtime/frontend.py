@@ -1,13 +1,14 @@
 """What the array and texture upscalers have in common: their settings, their life, and a call's arguments."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any, Self
 
 from ..model import ModelSource, load_model
 from ..plan.frame import Constants
 from .backend import Device
 from .options import Options, Pair, Size, Viewport, checked_output_size, checked_sharpness, read_options, whole_numbers
-from .pipeline import Framing
+from .pipeline import Framing, Pipeline
 from .process import Turnstile
 from .temporal import temporal_constants
 from .timings import Timings
@@ -16,6 +17,8 @@ from .timings import Timings
 class Frontend(ABC):
     device: Device
     backend: str
+    __call__: Callable[..., Any]
+    _pipeline: Pipeline
 
     def __init__(self, model: ModelSource, options: Options) -> None:
         self.model = load_model(model)
@@ -50,6 +53,21 @@ class Frontend(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
+
+    def warm_up(self, colour: Any, depth: Any = None, **inputs: Any) -> None:
+        """Compiles all that frames of these formats need at any size, sharpened or not as they are now.
+
+        Takes a call's pictures, whose content does not matter. Drivers finish compiling at a kernel's first launch, so
+        each kernel runs once. A temporal model then starts afresh.
+        """
+        inputs = {"jitter": (0, 0)} | inputs
+        self(colour, depth, **inputs)
+        if schedule := self._pipeline.schedule:
+            width, height, scale = schedule.largest.width, schedule.largest.height, self.model.scale
+            for size in [(width * scale, height * scale), (width, height + 1), (width - 1, height), (1, 1)]:
+                self(colour, depth, **(inputs | {"output_size": size, "viewport": None}))
+            self(colour, depth, **inputs)
+        self._pipeline.forget_history()
 
     def __enter__(self) -> Self:
         return self

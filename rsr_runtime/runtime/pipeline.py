@@ -1,6 +1,5 @@
 """One stream of frames on one back end. It owns the plans, the buffers and the history."""
 
-import dataclasses
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -48,21 +47,10 @@ class Pipeline:
         geometry, largest = self._geometry(layout)
         self.schedule, self._timed = None, False
         if geometry.width:
-            request = self._request(layout, geometry)
-            viewport, chosen, _ = layout.framing
-            if viewport and chosen:  # under dynamic resolution, no later viewport may compile or allocate
-                self.reserve(layout)
-            schedule = self._reserve(request, geometry, largest)
+            schedule = self._reserve(self._request(layout, geometry), geometry, largest)
             self.backend.bind(schedule)
             self.schedule = schedule
         return geometry.out_width, geometry.out_height
-
-    def reserve(self, layout: Layout) -> None:
-        """Compiles and allocates for every viewport of these pictures that is no larger than the output."""
-        _, largest = self._geometry(layout)
-        request = self._request(layout, largest)
-        for resample in ("none",) if self.model.temporal else dict.fromkeys(("none", "enlarge", request.resample)):
-            self._reserve(dataclasses.replace(request, resample=resample), largest, largest)
 
     def run(self, pictures: Mapping[str, Any], constants: Constants) -> None:
         if constants is not self._constants[0]:
@@ -76,6 +64,9 @@ class Pipeline:
         known, self._history_size = self._history_size == size, None  # a frame that fails half way spoils it
         self.run(pictures, constants if known else constants._replace(reset=1.0))
         self._history_size = size
+
+    def forget_history(self) -> None:
+        self._history_size = None
 
     def timings(self) -> Timings:
         if not (self.schedule and self._timed):
@@ -122,8 +113,10 @@ class Pipeline:
         if layout.pixels.hdr and not layout.pixels.element.startswith("FLOAT"):
             raise InputError("HDR frames hold linear light as floats, and this one holds integers; leave out hdr")
         size, out_size = (geometry.width, geometry.height), (geometry.out_width, geometry.out_height)
-        resample = "none" if self.model.temporal else resampling(size, out_size, self.model.scale)
-        _, _, sharpen = layout.framing
+        viewport, chosen, sharpen = layout.framing
+        resample = resampling(self.model, size, out_size)
+        if resample == "none" and viewport and chosen and not self.model.temporal:
+            resample = "enlarge"  # under dynamic resolution, a frame that happens to fit must not need another plan
         return Request(layout.pixels, layout.planes, self.settings.depth_convention.kind, sharpen, resample)
 
     def _reserve(self, request: Request, geometry: Geometry, largest: Geometry) -> Schedule:

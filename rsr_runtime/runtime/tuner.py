@@ -3,17 +3,21 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from statistics import median
+from typing import Any
 
 import numpy as np
 
 from ..errors import DeviceError
+from ..frames.planes import PLANES
 from ..model import Model
 from ..plan import Variant, default_variant
 from ..plan.frame import Constants
-from .arrays import ArrayLane, array_backend
+from .arrays import ArrayLane
+from .choice import array_backend, backend_for_arrays
 from .options import Options, Size, read_options
-from .probe import CHECK_SIZE, FLOAT_TOLERANCE, probe_frame
+from .probe import CHECK_SIZE, checked_calls, float_tolerance, probe_calls
 from .winners import candidates, write_winner
 
 TIMED_FRAMES = 9
@@ -67,27 +71,31 @@ class Tuner:
     @contextmanager
     def _lane(self, options: Options) -> Iterator[ArrayLane]:
         settings = read_options(self._model, self._options | options)
-        lane = ArrayLane(self._model, settings, array_backend(settings.backend or "opencl", settings.device))
+        lane = ArrayLane(self._model, settings, array_backend(backend_for_arrays(settings), settings.device))
         try:
             yield lane
         finally:
             lane.pipeline.close()
 
     def _checked_picture(self, lane: ArrayLane, floats: bool) -> np.ndarray:
-        frame, depth = probe_frame(self._model, *CHECK_SIZE)
-        planes = {} if depth is None else {"depth": depth}
-        return lane.run(frame / np.float32(255) if floats else frame, planes, None, WHOLE_FRAME, Constants())
+        return [_call(lane, *call) for call in checked_calls(self._model, CHECK_SIZE, floats)][-1]
 
     def _problem(self, lane: ArrayLane, variant: Variant) -> str:
         floats = variant.precision == "float"
-        tolerance = FLOAT_TOLERANCE if floats else 1
+        tolerance = float_tolerance(self._model) if floats else 1
         error = np.abs(self._checked_picture(lane, floats).astype(np.float32) - self._expected[floats]).max()
         return "" if error <= tolerance else f"off by {error:.3g}, where {tolerance} is allowed"
 
     def _time(self, lane: ArrayLane) -> float:
-        frame, depth = probe_frame(self._model, *self._size)
-        planes, out, times = {} if depth is None else {"depth": depth}, None, []
-        for _ in range(TIMED_FRAMES + 1):
-            out = lane.run(frame, planes, out, WHOLE_FRAME, Constants())
+        out, times = None, []
+        for frame, inputs in islice(probe_calls(self._model, *self._size), TIMED_FRAMES + 1):
+            out = _call(lane, frame, inputs, out)
             times.append(lane.pipeline.timings().compute_ms)
         return median(times[1:])
+
+
+def _call(lane: ArrayLane, frame: np.ndarray, inputs: dict[str, Any], out: np.ndarray | None = None) -> np.ndarray:
+    planes = {name: inputs[name] for name in PLANES if name in inputs}
+    jitter_x, jitter_y = inputs.get("jitter", (0, 0))
+    constants = Constants(reset=float(inputs.get("reset", False)), jitter_x=jitter_x, jitter_y=jitter_y)
+    return lane.run(frame, planes, out, WHOLE_FRAME, constants)

@@ -1,6 +1,7 @@
 """The GLSL back end for textures. Frames stay in the context, and the CPU never waits."""
 
 import ctypes
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
@@ -32,6 +33,12 @@ class GlDevice:
     precisions: tuple[str, ...] = ("float", "half-storage")
 
 
+def driver_identity(version: str, renderer: str) -> str:
+    """Without the context's own version and profile, which are whatever the game asked for."""
+    words = re.sub(r"^\S+|\(?(Core|Compatibility) Profile\)?|Forward-Compatible|Debug", "", version).split()
+    return f"OpenGL {' '.join(words)}, {renderer}"
+
+
 class Compute:
     """Use it inside a `with` of its state."""
 
@@ -48,7 +55,7 @@ class Compute:
             buffer_limit=min(largest_buffer, MAX_BUFFER),
             largest_buffer=largest_buffer,
         )
-        self.device = GlDevice(name, f"OpenGL {ctx.info['GL_VERSION']}, {name}", traits)
+        self.device = GlDevice(name, driver_identity(ctx.info["GL_VERSION"], name), traits)
         self._programs: dict[Step, int] = {}
         self._timed: list[int] = []
         self._frame = self._objects.buffer("frame", FRAME_BYTES, enums.DYNAMIC_DRAW)

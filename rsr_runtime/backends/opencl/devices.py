@@ -118,8 +118,8 @@ def choose_device(number: int | None = None) -> Device:
     devices = list_devices()
     if not devices:
         raise DeviceError(
-            "there is no OpenCL device; install your GPU's driver, or one for the CPU "
-            "(apt-get install pocl-opencl-icd, or pip install 'pyopencl[pocl]')"
+            "there is no OpenCL device; use the glsl back end, or install your GPU's driver, or one for the CPU "
+            "(on Debian: pocl-opencl-icd)"
         )
     if number is not None and number not in range(len(devices)):
         raise DeviceError(f"there is no device {number}; 'rsr devices' lists 0 to {len(devices) - 1}")
