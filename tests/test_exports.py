@@ -34,7 +34,7 @@ def in_onnx_runtime(graph, *planes):
     return session.run(None, feeds)[0][0].transpose(1, 2, 0)
 
 
-@pytest.mark.parametrize("name", shipped_models())
+@pytest.mark.parametrize("name", [name for name in shipped_models() if not load_model(name).temporal])
 def test_onnx_matches_at_any_size(name, tmp_path):
     assert rsr("export", name, "--to", "onnx", "-o", tmp_path / "m.onnx") == 0
     onnx.checker.check_model(tmp_path / "m.onnx", full_check=True)

@@ -65,7 +65,7 @@ def test_unknown_newer_and_foreign_files_are_named(tmp_path):
     with pytest.raises(ModelError, match="balanced"):
         load_model("ballanced")
     for metadata, message in [
-        ({"rsr_format_version": "2"}, "upgrade"),
+        ({"rsr_format_version": "3"}, "upgrade"),
         (None, "rsr import"),
         ({"rsr_format_version": "1"}, "damaged"),
     ]:

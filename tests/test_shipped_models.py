@@ -53,7 +53,7 @@ def test_the_raw_model_beats_bilinear_demosaicing(capsys):
 
 
 def test_every_model_has_a_page():
-    assert len(shipped_models()) == 9
+    assert len(shipped_models()) == 11
     assert all(
         "rsr train" in (ROOT / "weights" / f"{name}.md").read_text(encoding="utf-8") for name in shipped_models()
     )

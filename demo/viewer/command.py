@@ -82,4 +82,4 @@ def _models(args: argparse.Namespace) -> dict[str, Model]:
     models = {name: load_model(name) for name in (*shipped_models(), *asked)}
     if any(models[name].task == "isp" for name in asked):
         raise InputError("the viewer shows RGB frames, and this model takes RAW; use 'rsr upscale'")
-    return {name: model for name, model in models.items() if model.task != "isp"}
+    return {name: model for name, model in models.items() if model.task not in ("isp", "temporal")}

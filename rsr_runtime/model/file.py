@@ -12,7 +12,7 @@ from ..data.files import write_file
 from ..errors import ModelError
 from .graph import Model, Node
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_FILE_BYTES = 64 << 20
 
 T = TypeVar("T")
@@ -32,7 +32,7 @@ def write_model(model: Model, path: Path) -> None:
         "nodes": nodes,
     }
     tensors = {f"{n.name}.{key}": np.ascontiguousarray(array) for n in model.nodes for key, array in n.weights.items()}
-    metadata = {"rsr_format_version": str(FORMAT_VERSION), "graph": json.dumps(graph)}
+    metadata = {"rsr_format_version": str(_format_of(model)), "graph": json.dumps(graph)}
     write_file(path, safetensors.numpy.save(tensors, metadata))
 
 
@@ -43,17 +43,25 @@ def read_model(path: Path) -> Model:
         with safetensors.safe_open(path, "numpy") as file:
             metadata = file.metadata() or {}
             version = int(metadata.get("rsr_format_version", 0))
-            if version == FORMAT_VERSION:
+            if 1 <= version <= FORMAT_VERSION:
                 keys = file.keys()
                 if any(file.get_slice(key).get_dtype() != "F32" for key in keys):
                     raise ModelError("its weights are not float32")
-                return _parse(json.loads(metadata.get("graph", "")), {key: file.get_tensor(key) for key in keys})
+                model = _parse(json.loads(metadata.get("graph", "")), {key: file.get_tensor(key) for key in keys})
+                if version < _format_of(model):
+                    raise ModelError(f"format {version} holds no temporal models")
+                return model
     except (safetensors.SafetensorError, ValueError, RecursionError) as error:
         reason = " ".join(str(error).split())[:300]
         raise ModelError(f"{path} is damaged or not a model file ({reason}); copy or train it again") from None
     if version > FORMAT_VERSION:
         raise ModelError(f"{path} has format {version}, and this release reads {FORMAT_VERSION}; upgrade rsr-runtime")
     raise ModelError(f"{path} holds weights but no graph; if it is a SYENet checkpoint, convert it with 'rsr import'")
+
+
+def _format_of(model: Model) -> int:
+    """The oldest format that holds the model, so that as many releases as possible read it."""
+    return 2 if model.temporal else 1
 
 
 def _parse(graph: Any, tensors: dict[str, np.ndarray]) -> Model:

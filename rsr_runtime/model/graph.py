@@ -12,9 +12,11 @@ MAX_NODES = 64
 MAX_CHANNELS = 256
 MAX_SCALE = 4
 MAX_WEIGHT = 1e6
-INPUT_CHANNELS = {"colour": 3, "depth": 1, "raw": 4}
-INPUT_SETS = (("colour",), ("colour", "depth"), ("raw",))
-TASKS = ("game", "sr", "lowlight", "isp")
+TEMPORAL_FEATURES = 32  # what a temporal network is told about each cell of 2x2 display pixels
+TEMPORAL_CONTROLS = 22  # and what it answers; docs/model-file.md lists both
+INPUT_CHANNELS = {"colour": 3, "depth": 1, "raw": 4, "features": TEMPORAL_FEATURES}
+INPUT_SETS = (("colour",), ("colour", "depth"), ("raw",), ("features",))
+TASKS = ("game", "sr", "lowlight", "isp", "temporal")
 INPUT_COUNTS = {
     "conv": (1,),
     "conv_transpose": (1,),
@@ -54,7 +56,7 @@ class Node:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """Nodes in running order; the last one is the picture. Construction refuses an inconsistent graph."""
+    """Nodes in running order; the last one is the result. Construction refuses an inconsistent graph."""
 
     inputs: tuple[str, ...]
     nodes: tuple[Node, ...]
@@ -65,10 +67,11 @@ class Model:
     shapes: Mapping[str, Shape] = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
-        _require(self.inputs in INPUT_SETS, "the inputs must be colour, colour and depth, or raw")
+        _require(self.inputs in INPUT_SETS, "the inputs must be colour, colour and depth, raw, or features")
         _require(self.border in ("clamp", "zero"), "the border must be 'clamp' or 'zero'")
         _require(self.task in TASKS, f"the task must be one of {', '.join(TASKS)}")
         _require((self.task == "isp") == ("raw" in self.inputs), "the task 'isp' and the input 'raw' go together")
+        _require(self.temporal == ("features" in self.inputs), "the task 'temporal' and 'features' go together")
         _require(0 <= self.sharpness <= 1, "the sharpness must be from 0 to 1")
         _require(1 <= len(self.nodes) <= MAX_NODES, f"a graph has 1 to {MAX_NODES} nodes")
         _require(sum(node.op == "se_gate" for node in self.nodes) <= 1, "a graph has at most one gate")
@@ -85,12 +88,13 @@ class Model:
         *inner, last = shapes
         unused = set(inner) - {name for node in self.nodes for name in node.inputs}
         _require(not unused, f"nothing reads {sorted(unused)}")
-        _require(shapes[last].channels == 3 and shapes[last].scale >= 1, "the last node must give an RGB picture")
+        if self.temporal:
+            _require(self.border == "zero", "a temporal model needs the border 'zero'")
+            controls = Shape(TEMPORAL_CONTROLS, Fraction(1))
+            _require(shapes[last] == controls, f"the last node must give {TEMPORAL_CONTROLS} controls for each cell")
+        else:
+            _require(shapes[last].channels == 3 and shapes[last].scale >= 1, "the last node must give an RGB picture")
         object.__setattr__(self, "shapes", shapes)
-
-    @property
-    def scale(self) -> int:
-        return int(self.shapes[self.nodes[-1].name].scale)
 
     @property
     def temporal(self) -> bool:
@@ -98,8 +102,12 @@ class Model:
         return self.task == "temporal"
 
     @property
+    def scale(self) -> int:
+        return int(self.shapes[self.nodes[-1].name].scale)
+
+    @property
     def needs_depth(self) -> bool:
-        return "depth" in self.inputs
+        return "depth" in self.inputs or self.temporal
 
     @property
     def parameter_count(self) -> int:
@@ -107,7 +115,7 @@ class Model:
 
     @property
     def macs_per_pixel(self) -> float:
-        """Multiply-adds of the convolutions for one input pixel, counted as direct convolutions."""
+        """Multiply-adds of the convolutions for one input pixel, or one cell, counted as direct convolutions."""
         convolutions = (node for node in self.nodes if node.op in ("conv", "conv_transpose"))
         return float(sum(n.weights["weight"].size * self.shapes[n.inputs[0]].scale ** 2 for n in convolutions))
 

@@ -21,9 +21,8 @@ class GraphNetwork(Network):
 
     def interior(self, pixels: Tensor) -> Tensor:
         height, width = (int(side) - 2 * self.reach for side in pixels.shape[2:])
-        results = (
-            {"colour": pixels[:, :3], "depth": pixels[:, 3:]} if "colour" in self.model.inputs else {"raw": pixels}
-        )
+        first = self.model.inputs[0]
+        results = {"colour": pixels[:, :3], "depth": pixels[:, 3:]} if first == "colour" else {first: pixels}
         last_reader = {name: node for node in self.model.nodes for name in node.inputs}
         for node, layer in zip(self.model.nodes, self.layers, strict=True):
             scale = self.model.shapes[node.name].scale
@@ -107,11 +106,13 @@ class _Layer(nn.Module):
                 if self.padded:
                     return functional.interpolate(first, size, mode="bilinear")
                 return trim(bilinear(first, node.factor), node.factor)
-            case _:
+            case "se_gate":
                 hidden = functional.linear(first.mean(dim=(2, 3)), weights["squeeze_weight"], weights["squeeze_bias"])
                 hidden = functional.prelu(hidden, weights["slope"])
                 gate = functional.linear(hidden, weights["excite_weight"], weights["excite_bias"]).sigmoid()
                 return first * gate[..., None, None]
+            case _:
+                raise ModelError(f"the operation {node.op!r} has no PyTorch form")
 
 
 def _unit(weight: np.ndarray) -> float:

@@ -1,0 +1,1 @@
+"""Temporal models in PyTorch: the reference that the kernels are checked against, and training on clips."""

@@ -1,0 +1,106 @@
+"""Clips held in memory, and the small moving windows on them that training plays."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from .reference import Frame
+
+MARGIN = 2  # render pixels that the filters read beyond a window
+
+
+@dataclass(frozen=True)
+class Footage:
+    """Consecutive frames with their truth. Pictures are TxCxHxW."""
+
+    colour: np.ndarray  # uint8
+    nearness: np.ndarray  # float16: 1 - depth, which keeps its precision far away
+    motion: np.ndarray  # float16, in render pixels
+    truth: np.ndarray  # uint8
+    jitter: np.ndarray  # Tx2
+    ratio: np.ndarray  # x, y
+    reactive: np.ndarray | None = None  # uint8
+    loops: bool = False  # the first frame follows on from the last
+
+    def __len__(self) -> int:
+        return len(self.colour)
+
+
+@dataclass(frozen=True)
+class Shot:
+    """A square window on some frames. Its renders may be larger than it needs, and its jitter says where it lies."""
+
+    frames: Frame  # with time in place of the batch
+    truth: Tensor
+
+
+def draw_shot(footage: Footage, first: int, length: int, side: int, rng: np.random.Generator) -> Shot:
+    """The window follows the motion, or its history would leave it. It is flipped, turned and tinted at random."""
+    times = range(first, first + length)
+    corners = _follow_motion(footage, times, side, rng)
+    places = corners[1:] / footage.ratio + footage.jitter[times]
+    render_size = np.array(footage.colour.shape[:1:-1])
+    extent = np.minimum(math.ceil(side / footage.ratio.min()) + 2 * MARGIN, render_size)
+    origins = np.clip(np.round(places).astype(int) - MARGIN, 0, render_size - extent)
+
+    def cut(pictures: np.ndarray, starts: np.ndarray = origins, size: np.ndarray = extent) -> Tensor:
+        windows = [pictures[t, :, y : y + size[1], x : x + size[0]] for t, (x, y) in zip(times, starts, strict=True)]
+        return torch.from_numpy(np.stack(windows)).float()
+
+    def floats(values: np.ndarray) -> Tensor:
+        return torch.tensor(values, dtype=torch.float32)
+
+    depth = 1 - cut(footage.nearness) * rng.uniform(0.2, 1)
+    frames = Frame(
+        colour=cut(footage.colour),
+        depth=depth,
+        motion=cut(footage.motion) + floats(np.diff(corners, axis=0) / footage.ratio)[:, :, None, None],
+        reactive=torch.zeros_like(depth) if footage.reactive is None else cut(footage.reactive) / 255,
+        jitter=floats(places - origins),
+        ratio=floats(footage.ratio).expand(length, 2),
+        reset=torch.zeros(length),
+    )
+    shot = _tinted(Shot(frames, cut(footage.truth, corners[1:], np.array([side, side]))), rng)
+    for _ in range(rng.integers(4)):
+        shot = _transposed(_mirrored(shot))
+    return _mirrored(shot) if rng.random() < 0.5 else shot
+
+
+def _follow_motion(footage: Footage, times: range, side: int, rng: np.random.Generator) -> np.ndarray:
+    """The window's corner before the first frame and in each frame, in whole display pixels."""
+    limit = np.array(footage.truth.shape[:1:-1]) - side
+    corners = [rng.integers(limit + 1)]
+    for time in reversed(times):
+        x, y = ((corners[-1] + side // 2) / footage.ratio).astype(int)
+        motion = 0 if footage.loops else np.nan_to_num(footage.motion[time, :, y, x]) * footage.ratio
+        corners.append(np.clip(corners[-1] + np.round(motion), 0, limit).astype(int))
+    return np.stack(corners[::-1])
+
+
+def _tinted(shot: Shot, rng: np.random.Generator) -> Shot:
+    """Also takes colour from 0..255 to 0..1."""
+    order, gain = torch.from_numpy(rng.permutation(3)), rng.uniform(0.7, 1)
+    black = rng.uniform(0, 1 - gain)
+    if rng.random() < 0.15:
+        gain, black = -gain, 1 - black
+    colour, truth = (
+        each.index_select(1, order).mul_(gain / 255).add_(black) for each in (shot.frames.colour, shot.truth)
+    )
+    return Shot(shot.frames._replace(colour=colour), truth)
+
+
+def _mirrored(shot: Shot) -> Shot:
+    colour, depth, motion, reactive = (picture.flip(3) for picture in shot.frames[:4])
+    motion[:, 0] *= -1
+    jitter = shot.frames.jitter.clone()
+    jitter[:, 0] = colour.shape[3] - shot.truth.shape[3] / shot.frames.ratio[:, 0] - jitter[:, 0]
+    return Shot(Frame(colour, depth, motion, reactive, jitter, *shot.frames[5:]), shot.truth.flip(3))
+
+
+def _transposed(shot: Shot) -> Shot:
+    colour, depth, motion, reactive = (picture.mT for picture in shot.frames[:4])
+    jitter, ratio, reset = shot.frames[4:]
+    return Shot(Frame(colour, depth, motion.flip(1), reactive, jitter.flip(1), ratio.flip(1), reset), shot.truth.mT)
