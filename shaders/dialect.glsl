@@ -1,12 +1,28 @@
 // Lets GLSL compile the files in kernels/, which both back ends share. kernels/dialect.cl is the same for OpenCL.
 
+#if HALF_MATH
+#if defined(VULKAN) || defined(GL_EXT_shader_explicit_arithmetic_types_float16)
+#extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
+#elif defined(GL_AMD_gpu_shader_half_float)
+#extension GL_AMD_gpu_shader_half_float : require
+#else
+#extension GL_NV_gpu_shader5 : require
+#endif
+#endif
+
+#ifdef VULKAN
+#extension GL_EXT_control_flow_attributes : require
+#define EACH(i, count) [[unroll]] for (int i = 0; i < (count); i++)
+#else
+#define EACH(i, count) for (int i = 0; i < (count); i++)
+#endif
+
 precision highp float;
 precision highp int;
 
 #define float4 vec4
 #define fabs abs
 #define FUNCTION
-#define EACH(i, count) for (int i = 0; i < (count); i++)
 #define ROLLED
 #define FLOAT4(x, y, z, w) vec4(x, y, z, w)
 #define SPLAT(x) vec4(x)

@@ -1,29 +1,51 @@
 // What every stage reaches. kernels/tiles/memory.cl is the same for OpenCL, where these are arguments.
 //
-// Defines  HALF_MAPS, GROUP_SIZE, POOL_SIZE, STAGING_SIZE
+// Defines  HALF_MAPS, HALF_MATH, GROUP_SIZE, POOL_SIZE, STAGING_SIZE
 
 layout(local_size_x = GROUP_SIZE) in;
 
 STRUCT(Tile, int x; int y; int width; int height;);
 
+// Halves lie in memory as plain words, so a device needs half arithmetic but no 16-bit storage.
+#if HALF_MATH
+#define real4 f16vec4
+#define stored4 uvec2
+uvec2 narrowed(real4 value) { return uvec2(packFloat2x16(value.xy), packFloat2x16(value.zw)); }
+real4 widened(uvec2 value) { return real4(unpackFloat2x16(value.x), unpackFloat2x16(value.y)); }
+#elif HALF_MAPS
 #define real4 vec4
-#define TO_REAL4(value) (value)
-#define TO_FLOAT4(value) (value)
-
-#if HALF_MAPS
 #define stored4 uvec2
 uvec2 narrowed(vec4 value) { return uvec2(packHalf2x16(value.xy), packHalf2x16(value.zw)); }
 vec4 widened(uvec2 value) { return vec4(unpackHalf2x16(value.x), unpackHalf2x16(value.y)); }
 #else
+#define real4 vec4
 #define stored4 vec4
 #define narrowed(value) (value)
 #define widened(value) (value)
 #endif
+#define TO_REAL4(value) real4(value)
+#define TO_FLOAT4(value) vec4(value)
 #define LOAD_MAP(index) widened(MAPS[index])
 #define STORE_MAP(index, value) MAPS[index] = narrowed(value)
 #define LOAD_POOL(index) widened(pool[index])
 #define STORE_POOL(index, value) pool[index] = narrowed(value)
-#define weight_at(index) weights[index]
+
+// A uniform array's elements have 16 bytes, so each holds two blocks of halves. An even start leaves it to a constant
+// offset to say which.
+#if HALF_MATH
+real4 one_of_two(uvec4 both, int which) { return widened(which == 0 ? both.xy : both.zw); }
+#define weight_past(even, offset) one_of_two(weights[((even) >> 1) + ((offset) >> 1)], (offset) & 1)
+#else
+#define weight_past(even, offset) weights[(even) + (offset)]
+#endif
+#define weight_at(index) weight_past(0, index)
+
+// At each turn of a loop, Mesa splits packed sums and joins them again, so those turns are as long as they can be.
+#if HALF_MATH
+#define SLICES_AT_ONCE MOST_SLICES
+#else
+#define SLICES_AT_ONCE 1
+#endif
 
 shared stored4 pool[POOL_SIZE];
 shared vec4 staging[STAGING_SIZE];

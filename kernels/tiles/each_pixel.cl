@@ -1,8 +1,8 @@
 // Stores an operation that is written as VALUE(block, x, y). One that is not stored is computed where it is read.
 
 FUNCTION void RUN(PARAMETERS int item) {
-    for (int index = item; index < COLUMNS * ROWS; index += GROUP_SIZE) {
-        int x = LEFT + index % COLUMNS, y = TOP + index / COLUMNS;
+    FOR_PIECES(index, COLUMNS * ROWS) {
+        int x = LEFT + REMAINDER(index, COLUMNS), y = TOP + QUOTIENT(index, COLUMNS);
         if (x < RIGHT && y < BOTTOM)
             for (int block = 0; block < BLOCKS; block++) {
                 float4 value = SPLAT(0.0f);

@@ -1,6 +1,6 @@
 // Convolution as im2col and a tiled GEMM, for the layered plan. The im2col matrix exists one tile at a time.
 //
-// Layout   kernel   as conv.cl's; a row of the GEMM is one (input block, kx, ky)
+// Layout   kernel   [input block][kx][ky][input lane][PADDED]; a row of the GEMM is one (input block, kx, ky)
 //          staging  [CHUNK][128 pixels] of the im2col matrix, then [CHUNK][4 lanes][span] of the kernel
 // Work     32 items share the tile's 128 pixels, and GROUP_SIZE / 32 such teams share span output blocks.
 // Defines  SIZE, CHUNK (GEMM rows staged at once), ITEM_BLOCKS, PADDED (BLOCKS, rounded up to span), ACTIVATION
@@ -34,8 +34,8 @@ FUNCTION void RUN(PARAMETERS int item) {
         EACH(p, 4) EACH(b, ITEM_BLOCKS) {
             int pixel = p * 32 + item % 32, block = first + own + b;
             int x = LEFT + pixel % COLUMNS, y = TOP + pixel / COLUMNS;
-            float4 sum = sums[p * ITEM_BLOCKS + b];
-            if (x < RIGHT && y < BOTTOM && block < BLOCKS) WRITE(ARGUMENTS block, x, y, ACTIVATE(sum, block));
+            real4 sum = TO_REAL4(sums[p * ITEM_BLOCKS + b]);
+            if (x < RIGHT && y < BOTTOM && block < BLOCKS) HOLD(ARGUMENTS block, x, y, 0, ACTIVATE(sum, block));
         }
     }
 }

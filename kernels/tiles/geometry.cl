@@ -19,6 +19,13 @@
 #define ROWS (SCALED(TILE_HEIGHT) + 2 * MARGIN)
 #define POOL_INDEX(block, column, row) (POOL_AT + ((block) * ROWS + (row) - TOP) * COLUMNS + (column) - LEFT)
 
+// Items take a region's pieces in turn. All go round equally often, so a single round is no loop; a piece past the
+// last lies below BOTTOM. Their numbers are never negative, and unsigned division is much shorter.
+#define FOR_PIECES(index, count) \
+    ROLLED for (int done = 0, index = item; done < (count); done += GROUP_SIZE, index += GROUP_SIZE)
+#define QUOTIENT(count, unit) TO_INT(TO_UINT(count) / TO_UINT(unit))
+#define REMAINDER(count, unit) ((count) - QUOTIENT(count, unit) * (unit))
+
 FUNCTION Tile find_tile(Frame frame, int across, int down) {
     int top = BAND_TOP_OF(TILE_GRID), width = WIDTH_OF(TILE_GRID), height = BAND_ROWS_OF(TILE_GRID);
     if (TILE_GRID != DISPLAY) {  // a network may have maps of half the size
@@ -40,9 +47,12 @@ FUNCTION float lane(float4 value, int index) {
 }
 
 // Convolutions keep their bias, then their slopes, ahead of the kernel, each padded to PADDED blocks.
-#define ACTIVATE(value, block) (ACTIVATION == NONE ? (value) : ACTIVATION == RELU ? max(value, SPLAT(0.0f)) \
-    : max(value, SPLAT(0.0f)) + WEIGHT(PADDED + (block)) * min(value, SPLAT(0.0f)))
+#define ABOVE_ZERO(value) TO_REAL4(max(value, TO_REAL4(SPLAT(0.0f))))
+#define BELOW_ZERO(value) TO_REAL4(min(value, TO_REAL4(SPLAT(0.0f))))
+#define ACTIVATE(value, block) (ACTIVATION == NONE ? (value) : ACTIVATION == RELU ? ABOVE_ZERO(value) \
+    : ABOVE_ZERO(value) + weight_at(WEIGHTS_AT + PADDED + (block)) * BELOW_ZERO(value))
 #define KERNEL_AT (WEIGHTS_AT + 2 * PADDED)
+#define SLICE_WEIGHT(offset) weight_past(slice_at, KERNEL_AT + (offset))
 
 // Adds a block of inputs times a 4x4 matrix, whose rows lie `stride` apart. Lanes that no channel fills are skipped.
 #define MULTIPLY_ADD(sum, value, matrix, at, stride) { \

@@ -3,8 +3,8 @@
 // Inputs   IN1, for a thumbnail with alpha or HDR: the frame's own mean under each output pixel
 
 FUNCTION void RUN(PARAMETERS int item) {
-    for (int index = item; index < COLUMNS * ROWS; index += GROUP_SIZE) {
-        int x = LEFT + index % COLUMNS, y = TOP + index / COLUMNS;
+    FOR_PIECES(index, COLUMNS * ROWS) {
+        int x = LEFT + REMAINDER(index, COLUMNS), y = TOP + QUOTIENT(index, COLUMNS);
         if (x >= frame.out_width || y >= min(BOTTOM, frame.out_height)) continue;
 #ifdef IN1
         float4 pixel = decoded(IN0(ARGUMENTS 0, x, y)), mean = IN1(ARGUMENTS 0, x, y);

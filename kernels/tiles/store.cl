@@ -1,16 +1,21 @@
 // A stage's own map: in the pool for this launch (POOL_AT >= 0), in the buffer MAPS for later ones, or both.
 
 #if POOL_AT >= 0
-FUNCTION float4 READ(PARAMETERS int block, int x, int y) { return LOAD_POOL(POOL_INDEX(block, x, y)); }
+FUNCTION int PLACE(PARAMETERS int block, int x, int y) { return POOL_INDEX(block, x, y); }
+FUNCTION real4 HELD(PARAMETERS int place) { return LOAD_POOL(place); }
+FUNCTION float4 READ(PARAMETERS int block, int x, int y) { return TO_FLOAT4(LOAD_POOL(POOL_INDEX(block, x, y))); }
 #endif
 
-FUNCTION void WRITE(PARAMETERS int block, int x, int y, float4 value) {
-    float4 kept = ZERO_BORDER == 0 || INSIDE(x, y) ? value : SPLAT(0.0f);
+// `down` rows below (x, y). Given apart, it lets a column's stores share their address arithmetic.
+FUNCTION void HOLD(PARAMETERS int block, int x, int y, int down, real4 value) {
+    real4 kept = ZERO_BORDER == 0 || INSIDE(x, y + down) ? value : TO_REAL4(SPLAT(0.0f));
 #if POOL_AT >= 0
-    STORE_POOL(POOL_INDEX(block, x, y), kept);
+    STORE_POOL(POOL_INDEX(0, x, y) + (block * ROWS + down) * COLUMNS, kept);
 #endif
 #ifdef MAPS
-    if (MARGIN == 0 || (x >= LEFT + MARGIN && x < RIGHT - MARGIN && y >= TOP + MARGIN && y < BOTTOM - MARGIN))
-        STORE_MAP(MAP_INDEX(block, x, y), kept);
+    if (MARGIN == 0 || (x >= LEFT + MARGIN && x < RIGHT - MARGIN && y + down >= TOP + MARGIN && y + down < BOTTOM - MARGIN))
+        STORE_MAP(MAP_INDEX(0, x, y) + (block * SCALED(BAND_HEIGHT) + down) * SCALED(BAND_WIDTH), kept);
 #endif
 }
+
+FUNCTION void WRITE(PARAMETERS int block, int x, int y, float4 value) { HOLD(ARGUMENTS block, x, y, 0, TO_REAL4(value)); }

@@ -21,8 +21,8 @@ def make_plan(model: Model, request: Request, traits: Traits, variant: Variant) 
     stages = lower(model, request)
     if variant.shape == "rows":
         return plan_rows(stages, model, request, traits, variant)
-    groups = layered_groups(stages) if variant.shape == "layered" else fused_groups(stages, traits, variant)
-    return plan_tiles(groups, model, request, traits, variant)
+    grouping = layered_groups if variant.shape == "layered" else fused_groups
+    return plan_tiles(grouping(stages, traits, variant), model, request, traits, variant)
 
 
 def usual_planes(model: Model) -> tuple[Picture, ...]:

@@ -3,11 +3,11 @@
 from .resources import FRAME, Resource
 from .steps import Plan, Step
 
-# By format and channels. Kernels convert halves and fixed point themselves, so those are plain bits here.
+# By format and channels. Fixed point is plain bits here, and kernels/tiles/memory.cl has the type for halves.
 OPENCL_TYPES = {
     ("FLOAT32", 1): "float",
     ("FLOAT32", 4): "float4",
-    ("FLOAT16", 4): "ushort4",
+    ("FLOAT16", 4): "stored4",
     ("UINT16", 4): "ushort4",
     ("INT32", 1): "int",
 }
@@ -53,6 +53,8 @@ def _declaration(resource: Resource, written: bool) -> tuple[str, str]:
     if resource.kind == "image":
         return f"{IMAGE_FORMATS[resource.format]}, ", f"writeonly uniform highp image2D {name}"
     element = GLSL_TYPES[resource.format, resource.channels]
+    if resource.lifetime == "constant" and resource.format == "FLOAT16":
+        element = "uvec4"  # two blocks, as shaders/memory.glsl explains
     if resource.kind == "uniform":
         return "std140, ", f"uniform {name}_block {{ {element} {name}[{resource.size[0].bytes // 16}]; }}"
     return "std430, ", f"{'' if written else 'readonly '}restrict buffer {name}_block {{ {element} {name}[]; }}"

@@ -1,15 +1,20 @@
 """Which stages share a launch of the tile kernels, and on what size of tile."""
 
-from collections.abc import Collection, Sequence
-from functools import cached_property
+import copy
+from collections.abc import Collection, Iterator, Sequence
+from functools import cache
 
 from .arena import place_maps
 from .stages import SOURCES, Stage, ceil_div, find_margins, find_reads, find_stored, round_up, with_sources
 from .variants import Traits, Variant
 
-# A GPU does about this many multiply-adds in the time that it moves a byte, or takes one block through a small stage.
+# A GPU issues about this many instructions in the time that it moves a byte, or takes one block through a small stage.
 BYTE_COST = 12
 BLOCK_COST = 40
+WAVE = 64  # items that run in step, on the GPUs where that is most
+# With more local memory for each item, too few waves fit to hide one another's waiting. This much leaves 8 waves of 32
+# on each SIMD of a Steam Deck, and half of Ampere's.
+LOCAL_BYTES_PER_ITEM = 128
 # Each starts a launch. The gate needs the whole frame's mean first. Resampling cuts its tiles from another grid.
 CUTS = ("se_gate", "resample")
 ALONE = ("thumbnail",)  # each has a launch to itself
@@ -19,12 +24,20 @@ GEMM_TILE = (16, 8)
 class Group:
     """Stages that share a launch. Sizes are in elements of four channels."""
 
-    def __init__(self, stages: Sequence[Stage], needed_later: Collection[Stage], tile: tuple[int, int]) -> None:
-        self.stages, self.tile, self.grid = stages, tile, stages[-1].grid
+    def __init__(self, stages: Sequence[Stage], needed_later: Collection[Stage]) -> None:
+        self.stages, self.grid = stages, stages[-1].grid
+        self.tile, self.items = (0, 0), 0
         self.exported = [stage for stage in stages if stage in needed_later]
         self.margins = find_margins(stages)
         self.imported = [stage for stage in self.margins if stage not in stages]
         self.stored = find_stored(stages, self.exported)
+        reads = find_reads(stages, self.stored)
+        self._last_reads = {read: time for time, stage in enumerate(stages) for read in reads[stage]}
+
+    def shaped(self, tile: tuple[int, int], items: int) -> "Group":
+        group = copy.copy(self)
+        group.tile, group.items = tile, items
+        return group
 
     def region(self, stage: Stage) -> tuple[int, int]:
         columns, rows = (side * stage.scale2 // 2 + 2 * self.margins[stage] for side in self.tile)
@@ -35,14 +48,14 @@ class Group:
         """To and from device memory, for each place of the grid."""
         return sum(stage.elements_per_quad for stage in (*self.imported, *self.exported)) / 4
 
-    @cached_property
+    @property
     def pool(self) -> tuple[dict[Stage, int], int]:
         """Offsets in local memory, and its size."""
-        reads, lives = find_reads(self.stages, self.stored), {}
+        lives = {}
         for first, stage in enumerate(self.stages):
-            if readers := [time for time, reader in enumerate(self.stages) if stage in reads[reader]]:
+            if stage in self._last_reads:
                 columns, rows = self.region(stage)
-                lives[stage] = (stage.blocks * columns * rows, first, max(readers))
+                lives[stage] = (stage.blocks * columns * rows, first, self._last_reads[stage])
         return place_maps(lives)
 
 
@@ -54,49 +67,70 @@ def group_size(traits: Traits, variant: Variant) -> int:
     return min(variant.group_size, 1 << traits.group_size.bit_length() - 1)
 
 
+def _occupied(pieces: int, items: int) -> float:
+    """Lanes' worth of time. A wave with no piece issues nothing, but it holds its place until the group is done."""
+    return 0.75 * round_up(pieces, min(WAVE, items)) + 0.25 * round_up(pieces, items)
+
+
+@cache
 def item_rows(region: tuple[int, int], items: int, most: int) -> tuple[float, int]:
     """(pixels' worth of time, rows for each item). More rows share more weights, but leave more items idle."""
-
-    def cost(rows: int) -> float:
-        busy = region[0] * ceil_div(region[1], rows)
-        return (round_up(busy, 32) + round_up(busy, items)) / 2 * (rows + 0.7)
-
-    return min((cost(rows), rows) for rows in range(1, most + 1))
+    columns, height = region
+    return min((_occupied(columns * ceil_div(height, rows), items) * (rows + 0.5), rows) for rows in range(1, most + 1))
 
 
-def layered_groups(stages: Sequence[Stage]) -> list[Group]:
+def layered_groups(stages: Sequence[Stage], traits: Traits, variant: Variant) -> list[Group]:
     tiles = ((2 * GEMM_TILE[0] // stage.scale2, 2 * GEMM_TILE[1] // stage.scale2) for stage in stages)
-    return [Group([stage], stages[:-1], tile) for stage, tile in zip(stages, tiles, strict=True)]
+    items = min(group_size(traits, variant), GEMM_TILE[0] * GEMM_TILE[1])
+    return [Group([stage], stages[:-1]).shaped(tile, items) for stage, tile in zip(stages, tiles, strict=True)]
 
 
 def fused_groups(stages: Sequence[Stage], traits: Traits, variant: Variant) -> list[Group]:
     """The cheapest way to cut the stages into launches: fusing saves memory traffic, but repeats work on margins."""
     stages = [stage for stage in stages if stage.op not in SOURCES]
-    budget = min(traits.local_memory - 256, variant.local_memory) // element_bytes(variant)  # drivers keep a little
-    width, height = variant.tile
-    tiles = [(width, height), (width // 2, height), (width // 2, height // 2), (width // 4, height // 2)]
     best: list[tuple[float, list[Group]]] = [(0, [])]
     for end in range(1, len(stages) + 1):
         choices = []
         later = {read for stage in stages[end:] for read in stage.inputs if read.op not in SOURCES}
         for start in reversed(range(end)):
-            groups = (Group(with_sources(stages[start:end]), later, tile) for tile in tiles)
-            fitting = [group for group in groups if group.pool[1] <= budget]
-            choices += [(best[start][0] + _cost(group, traits, variant), [*best[start][1], group]) for group in fitting]
+            fitting = list(_shapes(Group(with_sources(stages[start:end]), later), traits, variant))
+            choices += [(best[start][0] + cost, [*best[start][1], group]) for cost, group in fitting]
             if not fitting or stages[start].op in CUTS + ALONE or stages[start - 1].op in ALONE:
                 break
         best.append(min(choices, key=lambda choice: choice[0]))
     return best[-1][1]
 
 
-def _cost(group: Group, traits: Traits, variant: Variant) -> float:
-    """In multiply-adds for each place of the grid."""
+def _shapes(group: Group, traits: Traits, variant: Variant) -> Iterator[tuple[float, Group]]:
+    """Each tile and number of items that fits in local memory, with its cost."""
+    budget = min(traits.local_memory - 256, variant.local_memory)  # drivers keep a little
+    most = group_size(traits, variant)
+    for tile in _tiles(group, variant):
+        local_bytes = group.shaped(tile, most).pool[1] * element_bytes(variant)
+        if local_bytes <= budget:
+            for items in dict.fromkeys(max(most // part, min(most, WAVE)) for part in (1, 2, 4)):
+                shaped = group.shaped(tile, items)
+                yield _cost(shaped, local_bytes, variant), shaped
+
+
+def _tiles(group: Group, variant: Variant) -> list[tuple[int, int]]:
+    """Sizes that fill whole waves, and those that do so with the margin of one of the convolutions."""
+    width, height = variant.tile
+    whole = [(width // across, height // down) for across, down in ((1, 1), (1, 2), (1, 4), (2, 2), (2, 4), (4, 4))]
+    margins = {0} | {group.margins[stage] for stage in group.stages if stage.op == "conv" and stage.scale2 == 2}
+    tiles = [(columns - 2 * margin, rows - 2 * margin) for margin in sorted(margins) for columns, rows in whole]
+    return [tile for tile in tiles if min(tile) >= 2]
+
+
+def _cost(group: Group, local_bytes: int, variant: Variant) -> float:
+    """In instructions for each place of the grid."""
     work = 0.0
     for stage in group.stages:
         columns, rows = group.region(stage)
+        arithmetic = stage.macs * 4 / stage.scale2**2 / (2 if variant.precision == "half" else 1)
         if stage.op == "conv":
-            pixels, _ = item_rows((columns, rows), group_size(traits, variant), variant.item_rows)
-            work += pixels * stage.macs * 4 / stage.scale2**2
+            work += item_rows((columns, rows), group.items, variant.item_rows)[0] * arithmetic
         else:
-            work += columns * rows * (stage.macs * 4 / stage.scale2**2 + stage.blocks * BLOCK_COST)
-    return work / (group.tile[0] * group.tile[1]) + group.moved * element_bytes(variant) * BYTE_COST
+            work += _occupied(columns * rows, group.items) * (arithmetic + stage.blocks * BLOCK_COST)
+    crowding = max(1, local_bytes / (LOCAL_BYTES_PER_ITEM * group.items))
+    return crowding * work / (group.tile[0] * group.tile[1]) + group.moved * element_bytes(variant) * BYTE_COST

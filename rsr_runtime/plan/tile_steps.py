@@ -16,6 +16,7 @@ from .variants import Traits, Variant
 
 MAX_ITEM_BLOCKS = 4
 GEMM_CHUNK = 4
+LONGEST_LOOP = 1400  # instructions; two or three such loops fit in an instruction cache of 32 KB
 WHOLE_ROW = 1 << 20
 
 
@@ -58,6 +59,18 @@ class _Draft:
         self.sections.append(Section(tuple(f"tiles/{file}.cl" for file in files), defines))
 
 
+def _most_slices(stage: Stage, sums: int) -> int:
+    """The largest share of a convolution's slices that makes a loop of packed multiply-adds no longer than allowed."""
+    source, size = stage.inputs[0], stage.kernel_size
+    fitting = max(LONGEST_LOOP // (2 * sums * size * min(source.channels, 4)), 1)
+    return max(count for count in range(1, fitting + 1) if source.blocks * size % count == 0)
+
+
+def _raw_accessors(read: str, prefix: str = "") -> dict[str, int | str]:
+    """Where a kept map's pixel lies, and what is held there, in the precision of the arithmetic."""
+    return {f"{prefix}PLACE": f"{read}_place", f"{prefix}HELD": f"{read}_held"}
+
+
 @dataclass(frozen=True)
 class TileSteps:
     model: Model
@@ -73,11 +86,14 @@ class TileSteps:
     def step(self, group: Group, margin: int) -> Step:
         offsets, pool = group.pool
         tile = (1, 1) if group.stages[0].op == "thumbnail" else group.tile
-        draft = _Draft(items=self._items, grid=group.grid, tile=tile, margin=margin, pool=max(pool, 1))
+        draft = _Draft(items=group.items, grid=group.grid, tile=tile, margin=margin, pool=max(pool, 1))
         accessors = {stage: self._load(draft, stage, number) for number, stage in enumerate(group.imported)}
         for number, stage in enumerate(group.stages):
             defines = stage_defines(stage, number, accessors)
-            defines |= {"MARGIN": group.margins[stage], "POOL_AT": offsets.get(stage, -1)}
+            defines |= {"MARGIN": group.margins[stage], "POOL_AT": offsets.get(stage, -1), "HOLD": f"hold{number}"}
+            defines |= _raw_accessors(f"read{number}")
+            if stage.op in CONVOLUTIONS:
+                defines |= _raw_accessors(accessors[stage.inputs[0]], "IN_")
             if stage in group.exported:
                 defines |= self.stored[stage].defines()
                 draft.writes.append(self.stored[stage].buffer)
@@ -114,7 +130,8 @@ class TileSteps:
 
     def _load(self, draft: _Draft, stage: Stage, number: int) -> str:
         name, stored = f"load{number}", self.stored[stage]
-        draft.add(["load"], {"READ": name, "SCALE2": stage.scale2, "GRID": stage.grid.name, **stored.defines()})
+        names = {"READ": name, **_raw_accessors(name)}
+        draft.add(["load"], {**names, "SCALE2": stage.scale2, "GRID": stage.grid.name, **stored.defines()})
         draft.reads.append(stored.buffer)
         return name
 
@@ -136,7 +153,7 @@ class TileSteps:
     def _convolution(self, stage: Stage, group: Group) -> _Convolution:
         blocks = layouts.register_block(stage.blocks, MAX_ITEM_BLOCKS)
         if stage.op == "conv_transpose":
-            return _Convolution(stage.op, {}, layouts.tile_kernel(stage, stage.blocks), stage.blocks)
+            return _Convolution(stage.op, {}, layouts.item_kernel(stage, stage.blocks, 1), stage.blocks)
         if self.variant.shape == "layered":
             teams = min(ceil_div(stage.blocks, blocks), max(self._items // 32, 1))
             padded, staging = round_up(stage.blocks, teams * blocks), GEMM_CHUNK * (128 + 4 * teams * blocks)
@@ -146,15 +163,16 @@ class TileSteps:
             blocks = 4 * layouts.register_block(ceil_div(stage.blocks, 4), 4)
             padded = round_up(stage.blocks, blocks)
             return _Convolution("conv_tensor", {"ITEM_BLOCKS": blocks}, layouts.tensor_kernel(stage, padded), padded)
-        _, rows = item_rows(group.region(stage), self._items, self.variant.item_rows)
+        _, rows = item_rows(group.region(stage), group.items, self.variant.item_rows)
         padded = round_up(stage.blocks, blocks)
-        return _Convolution(
-            "conv", {"ITEM_BLOCKS": blocks, "ITEM_ROWS": rows}, layouts.tile_kernel(stage, padded), padded
-        )
+        kernel = layouts.item_kernel(stage, padded, blocks)
+        defines = {"ITEM_BLOCKS": blocks, "ITEM_ROWS": rows, "MOST_SLICES": _most_slices(stage, blocks * rows)}
+        return _Convolution("conv", defines, kernel, padded)
 
     def _weights(self, table: WeightTable) -> list[Resource]:
         precision = self.variant.precision
         weights = table.array().astype(np.float16 if precision == "half" else np.float32)
+        weights = layouts.padded(weights, round_up(weights.size, 16 // weights.itemsize))
         # Constant memory is fast only while all items read the same address.
         broadcast = precision != "tensor" and self.variant.shape != "layered"
         kind = "uniform" if broadcast and weights.nbytes <= self.traits.constant_memory else "storage"

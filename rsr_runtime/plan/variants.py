@@ -25,8 +25,8 @@ class Variant:
     shape: str = "tiles"  # "tiles" for GPUs, "rows" for CPUs, or "layered"
     precision: str = "float"
     # tiles
-    tile: tuple[int, int] = (32, 16)  # the largest to try
-    group_size: int = 128
+    tile: tuple[int, int] = (32, 32)  # the largest to try
+    group_size: int = 256  # the largest to try
     item_rows: int = 4  # the most that an item holds
     local_memory: int = 32768  # the most that a group takes; less lets more groups run at once
     # rows

@@ -36,6 +36,11 @@ def tile_kernel(stage: Stage, blocks: int) -> np.ndarray:
     )
 
 
+def item_kernel(stage: Stage, blocks: int, item_blocks: int) -> np.ndarray:
+    """The same, with all that an item reads for its output blocks end to end."""
+    return tile_kernel(stage, blocks).reshape(-1, blocks // item_blocks, 4 * item_blocks).swapaxes(0, 1)
+
+
 def tensor_kernel(stage: Stage, blocks: int) -> np.ndarray:
     """Halves, two to a float's bits. Column g of instruction i is output lane 2 i + g % 2 of block g // 2."""
     rows = tile_kernel(stage, blocks).reshape(-1, 4, 4 * blocks)

@@ -21,6 +21,12 @@ from .objects import Objects
 from .state import BufferBinding, State
 
 MIN_VERSION = 430
+# Any one gives shaders half arithmetic, as shaders/dialect.glsl asks for it.
+HALF_EXTENSIONS = {
+    "GL_EXT_shader_explicit_arithmetic_types_float16",
+    "GL_AMD_gpu_shader_half_float",
+    "GL_NV_gpu_shader5",
+}
 TARGETS = {"uniform": enums.UNIFORM_BUFFER, "storage": enums.SHADER_STORAGE_BUFFER}
 _Launch = tuple[int, BufferBinding | None, int, int, int]  # program, weights, groups across and down, barrier
 
@@ -30,7 +36,7 @@ class GlDevice:
     name: str
     identity: str
     traits: Traits
-    precisions: tuple[str, ...] = ("float", "half-storage")
+    precisions: tuple[str, ...]
 
 
 def driver_identity(version: str, renderer: str) -> str:
@@ -55,7 +61,8 @@ class Compute:
             buffer_limit=min(largest_buffer, MAX_BUFFER),
             largest_buffer=largest_buffer,
         )
-        self.device = GlDevice(name, driver_identity(ctx.info["GL_VERSION"], name), traits)
+        precisions = ("float", "half-storage", *["half"] * bool(HALF_EXTENSIONS & ctx.extensions))
+        self.device = GlDevice(name, driver_identity(ctx.info["GL_VERSION"], name), traits, precisions)
         self._programs: dict[Step, int] = {}
         self._timed: list[int] = []
         self._frame = self._objects.buffer("frame", FRAME_BYTES, enums.DYNAMIC_DRAW)
