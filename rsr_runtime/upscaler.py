@@ -10,6 +10,7 @@ from .errors import OutOfMemoryError
 from .model import DEFAULT_MODEL, ModelSource
 from .plan.frame import Constants
 from .plan.layers import unpack_maps
+from .plan.schedule import Schedule
 from .runtime.arrays import ArrayLane
 from .runtime.choice import array_backend, backend_for_arrays
 from .runtime.frontend import Frontend
@@ -104,9 +105,7 @@ class Upscaler(Frontend):
     def layer_outputs(self) -> dict[str, np.ndarray]:
         """Each node's HxWxC result for the last frame. Only the layered plan keeps them, for a frame of one band."""
         missing = "there are no layer outputs; upscale a frame with plan='layered' first"
-        with self._turnstile.lock:
-            self._turnstile.check()
-            return unpack_maps(*self._pipeline.read("maps" if self.plan == "layered" else "", missing))
+        return unpack_maps(*self._read("maps" if self.plan == "layered" else "", missing))
 
     def close(self) -> None:
         """Finishes the frames in flight and frees the device's memory."""
@@ -116,6 +115,12 @@ class Upscaler(Frontend):
                 self._pipeline.close()
                 while not self._idle_lanes.empty():
                     self._idle_lanes.get().pipeline.close()
+
+    def _read(self, name: str, missing: str) -> tuple[Schedule, bytes]:
+        self._wait_for_submitted()
+        with self._turnstile.lock:
+            self._turnstile.check()
+            return self._pipeline.read(name, missing)
 
     def _make_lane(self) -> ArrayLane:
         return ArrayLane(self.model, self._settings, array_backend(self.backend, self._settings.device))

@@ -7,6 +7,7 @@ from importlib.resources import files
 
 import pytest
 from support import ROOT, need, random_model, run
+from temporal_support import random_temporal_model
 
 from rsr_runtime.model import load_model
 from rsr_runtime.plan import Request, Traits, Variant, make_plan
@@ -15,6 +16,7 @@ from rsr_runtime.plan.source import opencl_source
 SCRIPT = """
 import sys, dataclasses, numpy as np
 from support import noise, noise_bytes, random_model
+from temporal_support import random_temporal_model, rough_frames
 from rsr_runtime import Upscaler
 from rsr_runtime.backends.opencl.devices import Device
 from rsr_runtime.plan import Variant, source
@@ -24,10 +26,15 @@ real = source.read_source
 source.read_source = lambda name: real(name).replace(fault, "")
 Device.kind = "discrete GPU"
 variant = Variant(shape, group_size=32, tile=(16, 8), strip_width=16, batch=1)
-with Upscaler(random_model(kind), variant=variant, sharpness=0.5) as upscale:
+model = random_temporal_model() if kind == "temporal" else random_model(kind)
+with Upscaler(model, variant=variant, sharpness=0.5) as upscale:
     assert "Oclgrind" in upscale.device.name
     vars(upscale.device)["traits"] = dataclasses.replace(upscale.device.traits, vector_width=4, workers=2)
-    upscale(noise_bytes(3, 19, 3), noise(3, 19, 1))
+    if kind == "temporal":
+        for upscale.sharpness, call in zip((0.5, 0), rough_frames((13, 3), 2)):
+            upscale(**call, output_size=(35, 5))
+    else:
+        upscale(noise_bytes(3, 19, 3), noise(3, 19, 1))
     if kind == "tier":
         upscale(noise_bytes(9, 5, 4))
         upscale(noise(3, 5, 4), output_size=(7, 5))
@@ -58,7 +65,7 @@ def under_oclgrind(shape, kind, fault="no fault"):
     ), result.stderr[:3000]
 
 
-@pytest.mark.parametrize("kind", ["rendersr", "tier", "everything"])
+@pytest.mark.parametrize("kind", ["rendersr", "tier", "everything", "temporal"])
 @pytest.mark.parametrize("shape", ["rows", "tiles", "layered"])
 def test_no_invalid_access_or_race(shape, kind):
     findings, log = under_oclgrind(shape, kind)
@@ -70,11 +77,12 @@ def test_oclgrind_sees_a_missing_barrier():
 
 
 def test_those_runs_cover_every_operations_file():
-    request, used = Request(sharpen=True, resample="enlarge"), set()
-    for kind in ("rendersr", "tier", "everything"):
+    requests = [Request(sharpen=True, resample=resample) for resample in ("none", "enlarge", "shrink", "thumbnail")]
+    used = set()
+    for model in [*map(random_model, ("rendersr", "tier", "everything")), random_temporal_model()]:
         for shape in ("rows", "tiles", "layered"):
-            for each in (request, Request(sharpen=True), Request(resample="thumbnail")):
-                plan = make_plan(random_model(kind), each, Traits(vector_width=4), Variant(shape))
+            for request in requests[: 1 if model.temporal else None]:
+                plan = make_plan(model, request, Traits(vector_width=4), Variant(shape))
                 used |= {name for step in plan.steps for section in step.sections for name in section.files}
     present = {
         f"{folder}/{path.name}"
@@ -122,7 +130,9 @@ def spills(source, vendor, folder):
 
 
 @pytest.mark.parametrize("vendor", ["amd", "nvidia"])
-@pytest.mark.parametrize("name", os.environ.get("RSR_SPILL_MODELS", "balanced rendersr syenet-x4").split())
+@pytest.mark.parametrize(
+    "name", os.environ.get("RSR_SPILL_MODELS", "balanced rendersr syenet-x4 temporal-fast").split()
+)
 def test_default_gpu_kernels_do_not_spill(name, vendor, tmp_path):
     need("clang-15", "dpkg")
     if vendor == "nvidia" and not any(os.access(f"{folder}/ptxas", os.X_OK) for folder in os.get_exec_path()):

@@ -41,7 +41,8 @@ FUNCTION float4 bled_pixel(PARAMETERS int x, int y) {
 
 FUNCTION float4 load_pixel(PARAMETERS int x, int y) {
     float4 pixel = bled_pixel(ARGUMENTS clamp(x, 0, frame.width - 1), clamp(y, 0, frame.height - 1));
-    return HDR == 1 ? log2(1.0f + HDR_TOE * pixel) / HDR_STOPS : pixel;
+    if (HDR == 1) pixel.xyz = (log2(1.0f + HDR_TOE * pixel) / HDR_STOPS).xyz;
+    return pixel;
 }
 
 #if SHRINKS

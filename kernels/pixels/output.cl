@@ -4,7 +4,8 @@
 
 FUNCTION float4 decoded(float4 colour) {
     float4 pixel = bounded4(colour, 1.0f);
-    return HDR == 1 ? (exp2(pixel * HDR_STOPS) - 1.0f) / HDR_TOE : pixel;
+    if (HDR == 1) pixel.xyz = min((exp2(pixel * HDR_STOPS) - 1.0f) / HDR_TOE, SPLAT(BRIGHTEST)).xyz;
+    return pixel;
 }
 
 // `pixel` has straight alpha, and holds light under HDR.
@@ -30,7 +31,7 @@ FUNCTION float4 with_highlights(float4 light, Footprint around) {
     return ranged + (around.mixed - ranged) * share;
 }
 
-// Alpha and highlights come from the frame itself.
+// A single frame's alpha and highlights come from the frame itself. A temporal picture brings its own.
 FUNCTION void store_pixel(PARAMETERS int x, int y, float4 colour) {
     float4 pixel = decoded(colour);
 #ifdef USES_SOURCE

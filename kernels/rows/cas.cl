@@ -2,6 +2,7 @@
 // It is always computed inside pack.cl, where the three channels share the work on green.
 
 FUNCTION vec VALUE(PARAMETERS int c, int v, int x, int y) {
+    if (c == 3) return IN0(ARGUMENTS c, v, x, y);  // alpha is not sharpened
     int above = y > 0 ? y - 1 : y, below = y + 1 < frame.out_height ? y + 1 : y;
     ivec columns = COLUMNS(v, x, SCALE2);
     vec taps[2][5];  // of green, and of this channel

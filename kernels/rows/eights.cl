@@ -96,7 +96,7 @@ FUNCTION Footprints footprints(PARAMETERS int x, int y) {
 #ifdef USES_TARGET
 FUNCTION Eight decoded_eight(Eight pixels) {
     EACH(c, 3) pixels.c[c] = bounded8(pixels.c[c], 1.0f);
-    if (HDR) EACH(c, 3) pixels.c[c] = (exp2(pixels.c[c] * HDR_STOPS) - 1.0f) / HDR_TOE;
+    if (HDR) EACH(c, 3) pixels.c[c] = bounded8((exp2(pixels.c[c] * HDR_STOPS) - 1.0f) / HDR_TOE, BRIGHTEST);
     return pixels;
 }
 
@@ -140,8 +140,7 @@ FUNCTION void write_eight(PARAMETERS int x, int y, int count, Eight pixels) {
 
 FUNCTION void store_eight(PARAMETERS int x, int y, int count, Eight colour) {
     Eight pixels = decoded_eight(colour);
-    pixels.c[3] = 1.0f;
-#if HDR || ALPHA != NO_ALPHA
+#if defined(USES_SOURCE) && (HDR || ALPHA != NO_ALPHA)
     Footprints around = footprints(ARGUMENTS x, y);
     pixels.c[3] = around.mixed.c[3];
     float8 contrast = 0.0f;

@@ -110,7 +110,7 @@ FUNCTION void resample_across(Canvas own, int first_row, global const float8 *co
 FUNCTION void sharpen_row(PARAMETERS Canvas own, int y) {
     global const float *above = FINISHED_ROW(y - 1) + 1, *row = FINISHED_ROW(y) + 1, *below = FINISHED_ROW(y + 1) + 1;
     for (int j = 0; j < own.right - own.left; j += 8) {
-        Eight pixels;
+        Eight pixels = {{0}};
         float8 weight;
         EACH(turn, 3) {
             int c = (turn + 1) % 3, at = c * own.pitch + j;  // green first, as it sets the weight
@@ -132,7 +132,7 @@ FUNCTION void resample_down(PARAMETERS Canvas own, int y, int first, const float
     global const float *rows[TAPS];
     for (int k = 0; k < taps; k++) rows[k] = RING_ROW(clamp(first + k, 0, IN_HEIGHT - 1));
     for (int j = 0; j < own.pitch; j += 8) {
-        Eight pixels;
+        Eight pixels = {{0}};
         EACH(c, 3) pixels.c[c] = shares[0] * EIGHT_AT(rows[0] + c * own.pitch + j);
         for (int k = 1; k < taps; k++) EACH(c, 3) pixels.c[c] += shares[k] * EIGHT_AT(rows[k] + c * own.pitch + j);
         if (SHARPENS) EACH(c, 3) EIGHT_AT(FINISHED_ROW(y) + c * own.pitch + j) = bounded8(pixels.c[c], 1.0f);

@@ -59,17 +59,17 @@ FUNCTION void pack_row(PARAMETERS int origin, int left, int right, int y) {
 FUNCTION void pack_row(PARAMETERS int origin, int left, int right, int y) {
     const int plane = PHASES * LANES;
     for (int v = 0; v < strip.vectors; v++) {
-        uvec pixels[3][PHASES];
-        EACH(x, PHASES) EACH(c, 3) pixels[c][x] = JOIN(as_uint, WIDTH)(IN0(ARGUMENTS c, v, x, y));
-        EACH(c, 3) join_phases(pixels[c], (global uvec *)(STAGING + c * plane) + v * PHASES);
+        uvec pixels[CHANNELS][PHASES];
+        EACH(x, PHASES) EACH(c, CHANNELS) pixels[c][x] = JOIN(as_uint, WIDTH)(IN0(ARGUMENTS c, v, x, y));
+        EACH(c, CHANNELS) join_phases(pixels[c], (global uvec *)(STAGING + c * plane) + v * PHASES);
     }
 #ifdef MAPS
     for (int i = left; i < right; i++)
         MAPS[MAP_INDEX(0, origin + i, y)] = (float4)(STAGING[i], STAGING[plane + i], STAGING[2 * plane + i], 0.0f);
 #else
     for (int i = left; i < right; i += 8) {
-        Eight pixels;
-        EACH(c, 3) pixels.c[c] = EIGHT_AT(STAGING + c * plane + i);
+        Eight pixels = {{0}};
+        EACH(c, CHANNELS) pixels.c[c] = EIGHT_AT(STAGING + c * plane + i);
         store_eight(ARGUMENTS origin + i, y, right - i, pixels);
     }
 #endif
@@ -77,7 +77,8 @@ FUNCTION void pack_row(PARAMETERS int origin, int left, int right, int y) {
 #endif
 
 STAGE RUN(PARAMETERS int unused) {
-    const int origin = SCALED(strip.x), left = SCALED(STRIP_MARGIN);
-    const int right = min(left + SCALED(STRIP_STEP), MAP_WIDTH - origin);
-    EACH_ROW(y, 1) if (y >= SCALED(strip.top) && y < SCALED(strip.bottom)) pack_row(ARGUMENTS origin, left, right, y);
+    const int width = GRID == CELLS ? frame.out_width : MAP_WIDTH, height = GRID == CELLS ? frame.out_height : MAP_HEIGHT;
+    const int origin = SCALED(strip.x), left = SCALED(STRIP_MARGIN), right = min(left + SCALED(STRIP_STEP), width - origin);
+    EACH_ROW(y, 1)
+        if (y >= SCALED(strip.top) && y < min(SCALED(strip.bottom), height)) pack_row(ARGUMENTS origin, left, right, y);
 }

@@ -13,5 +13,6 @@ FUNCTION float4 VALUE(PARAMETERS int block, int x, int y) {
         brightest = max(brightest, other.y);
     }
     float amount = CAS_AMOUNT(min(darkest, 1.0f - brightest), brightest);
+    ring.w = 0.0f;  // alpha is not sharpened
     return centre + CAS_WEIGHT(amount) * ring;
 }

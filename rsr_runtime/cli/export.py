@@ -71,7 +71,7 @@ def _shaders(model: Model, args: argparse.Namespace) -> dict[str, str | bytes]:
     )
     sharpness = model.sharpness if args.sharpness is None else args.sharpness
     resample = "enlarge" if args.any_size and not model.temporal else "none"
-    request = Request(pixels, depth_kind=args.depth_kind, sharpen=sharpness > 0, resample=resample)
+    request = Request(pixels, depth_kind=options.depth_convention(args).kind, sharpen=sharpness > 0, resample=resample)
     defaults = Constants(sharpness, *options.depth_convention(args).nearness_terms)
     return export_glsl(model, request, defaults, args.to == "glsl-es", args.half)
 

@@ -10,7 +10,7 @@ from ..frames.limits import check_input_size
 from ..model import DEFAULT_MODEL, Model, load_model
 from ..runtime.choice import backends_in_use
 from ..runtime.options import PLANS, Options, read_options
-from ..runtime.probe import CHECK_SIZE, FLOAT_TOLERANCE, probe_frame
+from ..runtime.probe import CHECK_SIZE, FLOAT_TOLERANCE, HISTORY_TOLERANCE, checked_calls, probe_frame
 from ..upscaler import Upscaler
 from . import options
 
@@ -30,7 +30,7 @@ def run(args: argparse.Namespace) -> None:
         engine = Options(backend=backend, device=args.device, sharpness=0)
         with Upscaler(model, **engine) as upscale:
             print(f"{backend} on {upscale.device.name}")
-        for label, error, tolerance in _checks(model, args.size, engine):
+        for label, error, tolerance in (_temporal_checks if model.temporal else _checks)(model, args.size, engine):
             passed = error <= tolerance
             failures += not passed
             print(f"{'ok' if passed else 'FAILED':7}{label:44}{error:9.2g}  (at most {tolerance:g})")
@@ -61,3 +61,20 @@ def _checks(model: Model, size: tuple[int, int], engine: Options) -> Iterator[tu
                 np.abs(upscale(frame, depth) - np.rint(sharpened * 255)).max(),
                 1,
             )
+
+
+def _temporal_checks(model: Model, size: tuple[int, int], engine: Options) -> Iterator[tuple[str, float, float]]:
+    from ..training.temporal.player import Player
+
+    for ratio in (2, 1.5):
+        display = round(size[0] * ratio), round(size[1] * ratio)
+        player = Player(model, display)
+        expected = [player(frame, **inputs) for frame, inputs in checked_calls(model, size, floats=True)][-1]
+        for plan in PLANS:
+            with Upscaler(model, **(engine | Options(plan=plan, output_size=display))) as upscale:
+                floats, levels = (
+                    [upscale(frame, **inputs) for frame, inputs in checked_calls(model, size, as_floats)][-1]
+                    for as_floats in (True, False)
+                )
+            yield f"{plan}: {ratio}x, float", np.abs(floats - expected).max(), HISTORY_TOLERANCE
+            yield f"{plan}: {ratio}x, 8-bit, in levels", np.abs(levels - np.rint(expected * 255)).max(), 2

@@ -14,6 +14,7 @@ from ..errors import InputError
 from ..frames.planes import PLANES, check_given
 from ..model import DEFAULT_MODEL, ModelSource
 from ..plan.frame import Constants
+from ..plan.schedule import Schedule
 from ..runtime.frontend import Frontend
 from ..runtime.options import Options, Pair, Size, Viewport
 from ..runtime.pipeline import Pipeline
@@ -141,6 +142,11 @@ class TextureUpscaler(Frontend):
                     self._pipeline.close()
                     self._results.objects.close()
 
+    def _read(self, name: str, missing: str) -> tuple[Schedule, bytes]:
+        with self._turnstile.lock, self._state:
+            self._check_usable()
+            return self._pipeline.read(name, missing)
+
     def _check_usable(self) -> None:
         if self._turnstile.state:
             self._turnstile.check()
@@ -159,7 +165,8 @@ class TextureUpscaler(Frontend):
             key.append((name, info[1:]))
         if key != self._key:
             self._key, layout = None, texture_layout(textures, framing, self._settings, self.backend == "glsl")
-            self._size, self._storage = self._pipeline.configure(layout), STORAGE[layout.pixels.element]
+            self._pipeline.configure(layout)
+            self._size, self._storage = self._pipeline.output_size(layout), STORAGE[layout.pixels.element]
             self._key = key
         return textures
 

@@ -103,7 +103,8 @@ class Model:
 
     @property
     def scale(self) -> int:
-        return int(self.shapes[self.nodes[-1].name].scale)
+        """The output's sides over the input's, unless another size is asked for."""
+        return 2 if self.temporal else int(self.shapes[self.nodes[-1].name].scale)
 
     @property
     def needs_depth(self) -> bool:

@@ -11,13 +11,14 @@ from .variants import Traits, Variant
 # A GPU issues about this many instructions in the time that it moves a byte, or takes one block through a small stage.
 BYTE_COST = 12
 BLOCK_COST = 40
+CELL_COSTS = {"describe": 900, "blend": 1500}
 WAVE = 64  # items that run in step, on the GPUs where that is most
 # With more local memory for each item, too few waves fit to hide one another's waiting. This much leaves 8 waves of 32
 # on each SIMD of a Steam Deck, and half of Ampere's.
 LOCAL_BYTES_PER_ITEM = 128
 # Each starts a launch. The gate needs the whole frame's mean first. Resampling cuts its tiles from another grid.
 CUTS = ("se_gate", "resample")
-ALONE = ("thumbnail",)  # each has a launch to itself
+ALONE = ("thumbnail", "warp", "compare")  # each has a launch to itself
 GEMM_TILE = (16, 8)
 
 
@@ -81,8 +82,9 @@ def item_rows(region: tuple[int, int], items: int, most: int) -> tuple[float, in
 
 def layered_groups(stages: Sequence[Stage], traits: Traits, variant: Variant) -> list[Group]:
     tiles = ((2 * GEMM_TILE[0] // stage.scale2, 2 * GEMM_TILE[1] // stage.scale2) for stage in stages)
+    read_later = {read for stage in stages for read in stage.inputs}
     items = min(group_size(traits, variant), GEMM_TILE[0] * GEMM_TILE[1])
-    return [Group([stage], stages[:-1]).shaped(tile, items) for stage, tile in zip(stages, tiles, strict=True)]
+    return [Group([stage], read_later).shaped(tile, items) for stage, tile in zip(stages, tiles, strict=True)]
 
 
 def fused_groups(stages: Sequence[Stage], traits: Traits, variant: Variant) -> list[Group]:
@@ -130,6 +132,8 @@ def _cost(group: Group, local_bytes: int, variant: Variant) -> float:
         arithmetic = stage.macs * 4 / stage.scale2**2 / (2 if variant.precision == "half" else 1)
         if stage.op == "conv":
             work += item_rows((columns, rows), group.items, variant.item_rows)[0] * arithmetic
+        elif stage.op in CELL_COSTS:
+            work += _occupied(columns * rows * 4 // stage.scale2**2, group.items) * CELL_COSTS[stage.op]
         else:
             work += _occupied(columns * rows, group.items) * (arithmetic + stage.blocks * BLOCK_COST)
     crowding = max(1, local_bytes / (LOCAL_BYTES_PER_ITEM * group.items))

@@ -4,17 +4,26 @@ from ..model import Model
 from .request import Request
 from .resources import DISPLAY
 from .stages import Stage
+from .temporal import stages_after, stages_before
 
 
-def lower(model: Model, request: Request) -> list[Stage]:
-    stages = {name: _input_stage(model, name) for name in model.inputs}
+def lower(model: Model, request: Request, shape: str = "tiles") -> list[Stage]:
+    if not model.temporal:
+        network = _network(model, {name: _input_stage(model, name) for name in model.inputs})
+        return network + _finish(network[-1], request)
+    *before, features = stages_before(model, request)
+    network = _network(model, {"features": features})
+    return before + network + stages_after(network[-1], request, packs=shape != "rows")
+
+
+def _network(model: Model, stages: dict[str, Stage]) -> list[Stage]:
+    """`stages` are its inputs."""
     for node in model.nodes:
         shape, inputs = model.shapes[node.name], tuple(stages[name] for name in node.inputs)
         reads = ("gate",) if node.op == "se_gate" else ()
         scale2 = int(2 * shape.scale)
         stages[node.name] = Stage(node.name, node.op, inputs, shape.channels, scale2, node, inputs[0].grid, reads)
-    network = list(stages.values())
-    return network + _finish(network[-1], request)
+    return list(stages.values())
 
 
 def _input_stage(model: Model, name: str) -> Stage:

@@ -17,7 +17,7 @@ def resource_names(plan: Plan) -> dict[Resource, str]:
 
 
 def describe(plan: Plan, defaults: Constants) -> dict[str, Any]:
-    names, resampled = resource_names(plan), plan.request.resample != "none"
+    names, resampled = resource_names(plan), plan.resamples
     starts = defaults._asdict()
     fields = [
         {"name": name, "type": kind, "offset": 4 * index} | ({"default": starts[name]} if name in starts else {})

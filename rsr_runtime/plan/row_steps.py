@@ -9,8 +9,9 @@ from ..model import Model
 from . import weights as layouts
 from .request import Request
 from .resources import DISPLAY, ONE, Count, Extent, Resource, weights_buffer
-from .stages import CONVOLUTIONS, SOURCES, Stage, find_margins, find_stored, grid_margin, round_up
+from .stages import CONVOLUTIONS, FILLERS, SOURCES, Stage, find_margins, find_stored, grid_margin, round_up
 from .steps import Section, Step, WeightTable, picture_traffic, stage_defines, step_name
+from .temporal import library_sections
 from .variants import Traits, Variant
 
 SINKS = ("pack", "enlarge", "save")
@@ -57,7 +58,7 @@ class RowSteps:
         ring_rows, table, strips = _ring_rows(stages, margins, stored), WeightTable(1), self.strips
         lanes = strips.width * strips.vectors
         accessors: dict[Stage, str] = {}
-        sections, runs = [], []
+        sections, runs = library_sections(stages), []
         ring_at = strips.width  # loads reach a lane before a ring
         staging = 3 * 16 * lanes + 8  # packing stages a whole row
         for number, stage in enumerate(stages):
@@ -76,13 +77,15 @@ class RowSteps:
                 defines |= {"SHARPENS": int(self.request.sharpen), "TAPS": taps, "CANVAS_ROWS": rows}
                 staging = max(staging, 8 * 2 * stage.scale2 * (lanes + 3 * round_up(lanes, 8)) + 8)
                 sections.append(Section(("tiles/filter.cl",), {}))
+            elif stage.op == "blend":
+                staging = max(staging, 4 * stage.inputs[0].channels * lanes)
             elif "maps" in stage.writes:
                 defines |= {"MAPS": "maps", "MAP_AT": 0, "BAND_MARGIN": 0}
             if stage in stored:
                 pitch = 2 * stage.scale2 * lanes + strips.width
                 defines |= {"RING_AT": ring_at, "RING_ROWS": ring_rows[stage], "CHANNEL_PITCH": pitch}
                 ring_at += ring_rows[stage] * stage.channels * pitch
-                files = ["ring", *files, *([] if stage.op in (*CONVOLUTIONS, *SOURCES) else ["each_pixel"])]
+                files = ["ring", *files, *([] if stage.op in (*FILLERS, *SOURCES) else ["each_pixel"])]
             if stage in stored or stage.op in SINKS:
                 runs.append(f"run{number}(ARGUMENTS 0);")
             accessors[stage] = f"read{number}" if stage in stored else f"value{number}"
@@ -94,6 +97,7 @@ class RowSteps:
             "WIDTH": strips.width,
             "VECTORS": strips.vectors,
             "STRIP_MARGIN": strips.margin,
+            "SAMPLE_MARGIN": strips.margin,
             "BATCH": self.variant.batch,
             "SPILL_PITCH": strips.spill_pitch,
             "SPILL_MARGIN": strips.spill_margin,

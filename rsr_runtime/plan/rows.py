@@ -3,15 +3,19 @@
 import dataclasses
 
 from ..model import Model
-from .fusion import fused_groups
+from .fusion import Group, fused_groups
 from .request import Request
 from .resources import DISPLAY, Extent, Resource, gate_buffer, maps_buffer
 from .row_steps import RowSteps, Strips, canvas_buffer
 from .stages import SOURCES, Stage, ceil_div, find_margins, grid_margin, round_up, with_sources
 from .steps import Plan, order_passes, picture_resources
+from .temporal import temporal_buffers
 from .tile_steps import StoredMap, TileSteps
 from .tiles import launch_margins, store_maps
 from .variants import Traits, Variant
+
+WHOLE_LAUNCHES = ("warp", "compare")  # they read anywhere in what the one before wrote, so no strip can hold them
+FIRST_TILE = (128, 16)
 
 
 def plan_rows(stages: list[Stage], model: Model, request: Request, traits: Traits, variant: Variant) -> Plan:
@@ -21,7 +25,8 @@ def plan_rows(stages: list[Stage], model: Model, request: Request, traits: Trait
         stages = _enlarging_in_strips(stages, model.scale, request.sharpen)
         resources["canvas"] = canvas_buffer(model.scale, traits.workers)
     finish = [stage for stage in stages if stage.grid == DISPLAY]
-    stages = [stage for stage in stages if stage.grid != DISPLAY]
+    first = [stage for stage in stages if stage.op in WHOLE_LAUNCHES]
+    stages = [stage for stage in stages if stage not in first + finish]
     picture = stages[-1]
     groups = fused_groups(finish, traits, Variant())
     margins = launch_margins(groups)
@@ -37,15 +42,18 @@ def plan_rows(stages: list[Stage], model: Model, request: Request, traits: Trait
     if gate:
         resources |= {"gate": gate_buffer(gate.blocks, strips.step), "spills": _spills_buffer(strips, gate)}
 
+    if model.temporal:
+        resources |= temporal_buffers(request, strips.margin)
+
     rows = RowSteps(model, request, traits, variant, strips, resources)
-    tiles = TileSteps(model, traits, Variant(), stored, resources)
-    steps = rows.steps(launches)
+    tiles = TileSteps(model, traits, Variant(), stored, resources, request, strips.margin)
+    steps = [tiles.step(Group([stage], ()).shaped(FIRST_TILE, 1), 0) for stage in first] + rows.steps(launches)
     if gate:
         steps.insert(1, tiles.excite(gate, strips.step))
     steps += [tiles.step(group, margin) for group, margin in zip(groups, margins, strict=True)]
     return Plan(
         steps=tuple(steps),
-        passes=order_passes(len(steps), 1 if gate else None),
+        passes=order_passes(steps, 1 if gate else None),
         request=request,
         variant=variant,
         grid=picture.grid,

@@ -41,13 +41,17 @@ class Schedule:
 
 
 def make_schedule(plan: Plan, geometry: Geometry, largest: Geometry | None = None) -> Schedule:
-    cuts, whole = _cut(plan, geometry), _whole(plan, largest or geometry)
+    whole = _whole(plan, largest or geometry)
+    # A temporal frame's bands are the display's, so a new render size need not change them.
+    width = whole.width if plan.grid.follows == "display" else geometry.width
+    cuts = _cut(plan, geometry, width)
     sizes = {resource: resource.bytes_at(whole) for resource in plan.resources}
-    for resource in _scratch(plan):
+    needs = {each: max(each.bytes_at(cut._replace(width=width)) for cut in cuts) for each in _scratch(plan)}
+    for resource in needs:
         # A smaller viewport in fewer bands may come closer to the limit, and must find its memory there already.
-        others = sum(each.bytes_at(cuts[0]) for each in _scratch(plan) if each != resource)
+        others = sum(need for each, need in needs.items() if each != resource)
         reserve = min(sizes[resource], plan.scratch_limit - others)
-        sizes[resource] = max(reserve, *(resource.bytes_at(cut) for cut in cuts))
+        sizes[resource] = needs[resource] = max(reserve, needs[resource])
     if len(cuts) == 1:
         return Schedule(plan, geometry, whole, (_band(plan, cuts[0], range(len(plan.steps))),), sizes)
     bands = [
@@ -66,16 +70,16 @@ def _whole(plan: Plan, geometry: Geometry) -> Geometry:
     return geometry._replace(band_rows=plan.grid.down(1).at(geometry), out_rows=geometry.out_height)
 
 
-def _cut(plan: Plan, geometry: Geometry) -> list[Geometry]:
-    """The fewest bands of equal height that keep within the plan's limits."""
+def _cut(plan: Plan, geometry: Geometry, width: int) -> list[Geometry]:
+    """The fewest bands of equal height that keep within the plan's limits, for an input of this width."""
     height = plan.grid.down(1).at(geometry)
     margin = 0
-    if plan.request.resample != "none":
+    if plan.resamples:
         margin = round_up(RESAMPLE_MARGIN_ROWS + ceil_div(RESAMPLE_MARGIN_OUT_ROWS * height, geometry.out_height), 2)
 
     def fits(rows: int) -> bool:
         out_rows = ceil_div(rows * geometry.out_height, height)
-        tallest = geometry._replace(band_rows=min(rows + 2 * margin, height), out_rows=out_rows)
+        tallest = geometry._replace(width=width, band_rows=min(rows + 2 * margin, height), out_rows=out_rows)
         scratch = sum(resource.bytes_at(tallest) for resource in _scratch(plan))
         output = plan.request.pixels.target.bytes * geometry.out_width * out_rows
         return scratch <= plan.scratch_limit and output <= plan.output_limit

@@ -53,7 +53,7 @@ def _join(plan: Plan, step: Step, head: list[str], access: tuple[str, str], entr
     used = {resource.name for resource in step.resources}
     pictures = [resource for resource in step.resources if resource.is_picture]
     sections: list[Section] = []
-    if pictures:  # other steps are the same for every format, and compile once
+    if pictures or "samples" in used:  # other steps are the same for every format, and compile once
         defines |= plan.request.defines() | {f"USES_{picture.name.upper()}": 1 for picture in pictures}
         sections.append(Section(("pixels/formats.cl", access[0]), {}))
     for picture in pictures:

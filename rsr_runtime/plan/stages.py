@@ -12,6 +12,7 @@ SOURCES = ("unpack", "depth")
 CONVOLUTIONS = ("conv", "conv_transpose")
 RESAMPLERS = ("resample", "thumbnail")
 NEIGHBOURHOODS = (*CONVOLUTIONS, *RESAMPLERS, "pool", "resize", "cas")
+FILLERS = (*CONVOLUTIONS, "describe", "blend")  # they fill a map, and have no function for one value
 POINTWISE = ("add", "qcu", "concat", "se_gate", "pack", "save", "enlarge")
 
 
@@ -63,7 +64,7 @@ class Stage:
                 return margin + 1
             case "pool":
                 return 2 * margin + 1
-            case "shuffle":
+            case "shuffle" | "blend":
                 return ceil_div(margin, 2)
             case "resize" | "conv_transpose":
                 return ceil_div(margin, self.factor) + 1
@@ -92,7 +93,7 @@ def find_margins(stages: Sequence[Stage]) -> dict[Stage, int]:
     """How far past its region each map is needed, in its own pixels. Maps of earlier launches are among them."""
     margins = {stage: stage.margin for stage in stages}
     for stage in reversed(stages):
-        if stage.op == "conv_transpose":
+        if stage.op in ("conv_transpose", "blend"):
             margins[stage] = round_up(margins[stage], 2)
         for read in stage.inputs:
             margins[read] = max(margins.get(read, 0), stage.input_margin(margins[stage]))
@@ -108,7 +109,7 @@ def find_stored(stages: Sequence[Stage], exported: Collection[Stage] = ()) -> li
     """The stages whose maps are kept. Each of the others is computed by its one reader."""
     readers = Counter(read for stage in stages for read in stage.inputs)
     spread = {read for stage in stages if stage.op in NEIGHBOURHOODS for read in stage.inputs}
-    return [s for s in stages if s.op in CONVOLUTIONS or s in spread or s in exported or readers[s] > 1]
+    return [s for s in stages if s.op in FILLERS or s in spread or s in exported or readers[s] > 1]
 
 
 def find_reads(stages: Sequence[Stage], stored: Collection[Stage]) -> dict[Stage, set[Stage]]:

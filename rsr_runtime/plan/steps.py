@@ -81,6 +81,11 @@ class Plan:
     def resources(self) -> tuple[Resource, ...]:
         return tuple(dict.fromkeys(resource for step in self.steps for resource in step.resources))
 
+    @property
+    def resamples(self) -> bool:
+        """A temporal network's grid follows the display, whatever the input's size."""
+        return self.request.resample != "none" and self.grid.follows == "render"
+
     @cached_property
     def pictures(self) -> dict[str, Resource]:
         return {resource.name: resource for resource in self.resources if resource.is_picture}
@@ -119,12 +124,14 @@ def picture_resources(request: Request) -> dict[str, Resource]:
     return inputs | {"target": output_picture(request.pixels.target)}
 
 
-def order_passes(count: int, gate: int | None) -> tuple[Pass, ...]:
+def order_passes(steps: Sequence[Step], gate: int | None) -> tuple[Pass, ...]:
     """`gate` is the step that needs every band's sums before any band can finish."""
-    steps = tuple(range(count))
+    numbers = tuple(range(len(steps)))
+    if any(resource.lifetime == "persistent" for resource in steps[0].reads):  # before any band overwrites it
+        return Pass(numbers[:1], banded=False), Pass(numbers[1:], banded=True)
     if gate is None:
-        return (Pass(steps, banded=True),)
-    before, after = steps[:gate], steps[gate + 1 :]
+        return (Pass(numbers, banded=True),)
+    before, after = numbers[:gate], numbers[gate + 1 :]
     return Pass(before, banded=True), Pass((gate,), banded=False), Pass(before + after, banded=True)
 
 

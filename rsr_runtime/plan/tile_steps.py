@@ -9,9 +9,11 @@ import numpy as np
 from ..model import Model
 from . import weights as layouts
 from .fusion import Group, element_bytes, group_size, item_rows
+from .request import Request
 from .resources import ONE, RENDER, Count, Grid, Resource, weights_buffer
-from .stages import CONVOLUTIONS, Stage, ceil_div, round_up
+from .stages import CONVOLUTIONS, FILLERS, Stage, ceil_div, round_up
 from .steps import Section, Step, WeightTable, picture_traffic, stage_defines, step_name
+from .temporal import library_sections, sample_rows
 from .variants import Traits, Variant
 
 MAX_ITEM_BLOCKS = 4
@@ -78,6 +80,8 @@ class TileSteps:
     variant: Variant
     stored: Mapping[Stage, StoredMap]
     resources: Mapping[str, Resource]
+    request: Request
+    sample_margin: int = 0  # for a temporal model: the cells past a band that read the frame's samples
 
     @property
     def _items(self) -> int:
@@ -87,6 +91,7 @@ class TileSteps:
         offsets, pool = group.pool
         tile = (1, 1) if group.stages[0].op == "thumbnail" else group.tile
         draft = _Draft(items=group.items, grid=group.grid, tile=tile, margin=margin, pool=max(pool, 1))
+        draft.sections += library_sections(group.stages)
         accessors = {stage: self._load(draft, stage, number) for number, stage in enumerate(group.imported)}
         for number, stage in enumerate(group.stages):
             defines = stage_defines(stage, number, accessors)
@@ -100,12 +105,14 @@ class TileSteps:
             draft.reads += [self.resources[name] for name in stage.reads]
             draft.writes += [self.resources[name] for name in stage.writes]
             self._add_stage(draft, stage, group, defines)
-            if stage in group.stored or stage.op == "pack":
+            if stage in group.stored or stage.writes:
                 draft.runs.append(number)
             accessors[stage] = f"read{number}" if stage in group.stored else f"value{number}"
         if any("tiles/conv_tensor.cl" in section.files for section in draft.sections):
             draft.sections.insert(0, Section(("tiles/mma.cl",), {}))
         groups = group.grid.across(margin, tile[0]), group.grid.down_band(margin, tile[1])
+        if group.stages[0].op == "compare":
+            groups = groups[0], sample_rows(self.request, self.sample_margin, tile[1] // 2)
         macs = sum(stage.macs for stage in group.stages)
         return self._finish(draft, step_name(group.stages), groups, macs, group.moved)
 
@@ -144,6 +151,8 @@ class TileSteps:
             defines |= conv.defines | {"PADDED": conv.padded_blocks, "WEIGHTS_AT": at}
         elif stage.op in ("add", "qcu"):
             defines["WEIGHTS_AT"] = draft.table.add(layouts.per_channel(stage, "bias", 4 * stage.blocks))
+        elif stage.op in FILLERS:
+            files, defines["PACKS"] = ["store", stage.op], int("target" in stage.writes)
         elif stage.op == "resample":
             files.insert(0, "filter")
         elif stage.op == "thumbnail":
@@ -192,6 +201,8 @@ class TileSteps:
             "STAGING_SIZE": draft.staging,
             "STAGES": " BARRIER; ".join(f"run{number}(ARGUMENTS item);" for number in draft.runs),
         }
+        if self.model.temporal:
+            defines["SAMPLE_MARGIN"] = self.sample_margin
         reads = tuple(dict.fromkeys(draft.reads + self._weights(draft.table)))
         writes = tuple(dict.fromkeys(draft.writes))
         return Step(

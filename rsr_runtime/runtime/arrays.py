@@ -39,14 +39,12 @@ class ArrayLane:
             key += tuple((name, plane.shape, plane.dtype) for name, plane in planes.items())
         if key != self._key:
             self._key = None
-            self._configure(frame, planes, framing)
+            self._configure(frame, planes, framing, out)
             self._key = key
         if out is None:
             out, direct = np.empty(self._out_shape, frame.dtype), self._plain
         else:
-            fits = isinstance(out, np.ndarray) and (out.shape, out.dtype) == (self._out_shape, frame.dtype)
-            if not (fits and out.flags.writeable):
-                raise InputError(f"out does not fit; give a writable {frame.dtype} array of shape {self._out_shape}")
+            self._check_out(out, frame)
             direct = self._plain and out.flags.carray and not np.may_share_memory(out, frame)
         if direct and not planes and frame.flags.carray:
             self._run({"source": frame, "target": out}, constants)
@@ -60,9 +58,20 @@ class ArrayLane:
                 out[...] = target
         return out
 
-    def _configure(self, frame: np.ndarray, planes: dict[str, np.ndarray], framing: Framing) -> None:
-        width, height = self.pipeline.configure(self._layout(frame, planes, framing))
+    def _check_out(self, out: np.ndarray, frame: np.ndarray) -> None:
+        fits = isinstance(out, np.ndarray) and (out.shape, out.dtype) == (self._out_shape, frame.dtype)
+        if not (fits and out.flags.writeable):
+            raise InputError(f"out does not fit; give a writable {frame.dtype} array of shape {self._out_shape}")
+
+    def _configure(
+        self, frame: np.ndarray, planes: dict[str, np.ndarray], framing: Framing, out: np.ndarray | None
+    ) -> None:
+        layout = self._layout(frame, planes, framing)
+        width, height = self.pipeline.output_size(layout)
         self._out_shape = (height, width, *((3,) if self._raw else frame.shape[2:]))
+        if out is not None:  # before the history gives way to one of another size
+            self._check_out(out, frame)
+        self.pipeline.configure(layout)
         mosaic = self._raw and frame.ndim == 2
         self._plain = self.pipeline.schedule is not None and frame.dtype == _native_type(frame.dtype) and not mosaic
 

@@ -4,8 +4,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, Self
 
+import numpy as np
+
 from ..model import ModelSource, load_model
 from ..plan.frame import Constants
+from ..plan.schedule import Schedule
+from ..plan.temporal import kept_share
 from .backend import Device
 from .options import Options, Pair, Size, Viewport, checked_output_size, checked_sharpness, read_options, whole_numbers
 from .pipeline import Framing, Pipeline
@@ -68,6 +72,16 @@ class Frontend(ABC):
                 self(colour, depth, **(inputs | {"output_size": size, "viewport": None}))
             self(colour, depth, **inputs)
         self._pipeline.forget_history()
+
+    def history_kept(self) -> np.ndarray:
+        """For each 2x2 pixels of the last result, top row first: the share of it that came from history, in 0..1."""
+        missing = "there is no history; upscale a frame with a temporal model first"
+        schedule, history = self._read("history", missing)
+        return kept_share(schedule.geometry, history, self._read("warped", missing)[1])
+
+    @abstractmethod
+    def _read(self, name: str, missing: str) -> tuple[Schedule, bytes]:
+        """A copy of a buffer as the last frame left it."""
 
     def __enter__(self) -> Self:
         return self

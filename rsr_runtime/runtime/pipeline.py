@@ -42,15 +42,18 @@ class Pipeline:
     def device_bytes(self) -> int:
         return sum(self._buffer_sizes.values()) + self.backend.picture_bytes
 
-    def configure(self, layout: Layout) -> Size:
-        """Returns the output's size. `schedule` is None for an empty frame, which is not run."""
+    def output_size(self, layout: Layout) -> Size:
+        geometry, _ = self._geometry(layout)
+        return geometry.out_width, geometry.out_height
+
+    def configure(self, layout: Layout) -> None:
+        """`schedule` is None for an empty frame, which is not run."""
         geometry, largest = self._geometry(layout)
         self.schedule, self._timed = None, False
         if geometry.width:
             schedule = self._reserve(self._request(layout, geometry), geometry, largest)
             self.backend.bind(schedule)
             self.schedule = schedule
-        return geometry.out_width, geometry.out_height
 
     def run(self, pictures: Mapping[str, Any], constants: Constants) -> None:
         if constants is not self._constants[0]:

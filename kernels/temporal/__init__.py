@@ -1,0 +1,1 @@
+"""The arithmetic of temporal upscaling, which both shapes of kernel share."""

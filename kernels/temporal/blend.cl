@@ -1,0 +1,63 @@
+// Mixes one cell's history and the new frame as the network's controls say, and keeps the result as the next history.
+// Alpha takes the same mix as colour.
+//
+// Reads    samples, warped
+// Writes   history, if the cell is `owned`: a neighbour's margin computes it too, and only shows it
+
+#define GREY_BIAS 1e-3f
+#define MAX_DETAIL 0.125f
+#define AGEING 0.125f
+#define ENCODED_WHITE (6.02236781f / HDR_STOPS)
+
+STRUCT(Controls, float4 blocks[6];);
+STRUCT(Cell, float4 pixels[4];);
+
+FUNCTION float4 sigmoid(float4 value) { return 1.0f / (1.0f + exp2(CLAMPED4(value, -40.0f, 40.0f) * -1.44269504f)); }
+
+// What one unit of detail adds to a cell: nothing on flat colour, and at an edge the colour that changes there.
+FUNCTION float4 detail_colour(Gathered all, float4 old) {
+    float4 fresh = LUMAS(all.sharp), covariance = SPLAT(GREY_BIAS);
+    float level = mean(fresh), contrast = mean(fabs(fresh - level) + fabs(old - level));
+    EACH(p, 4) covariance += all.sharp[p] * (0.25f * (LANE(fresh, p) - level));
+    covariance *= min(8.0f * contrast, MAX_DETAIL) / LUMA(covariance);
+    covariance.w = 0.0f;
+    return covariance;
+}
+
+FUNCTION Cell blend_cell(PARAMETERS int x, int y, Controls controls, bool owned) {
+    float trust = UNPACKED_PASSAGE(warped[PASSAGE_AT(x, y)]).x, follow = sigmoid(controls.blocks[4]).x;
+    float4 keep = sigmoid(-controls.blocks[0]) * trust, correct = sigmoid(controls.blocks[1]), olds[4];
+    Shaping shaping;
+    shaping.sharpen = sigmoid(controls.blocks[2]);
+    shaping.stretch = controls.blocks[4].y;
+    shaping.shear = controls.blocks[4].z;
+    Gathered all = gather(ARGUMENTS x, y, trust, shaping);
+    EACH(p, 4) olds[p] = old_pixel(ARGUMENTS x, y, p, trust, all.sharp[p]);
+    float4 detail = detail_colour(all, LUMAS(olds));
+
+    Cell cell;
+    EACH(p, 4) {
+        float4 corrected = olds[p] + follow * all.wide_error[p] + LANE(correct, p) * all.narrow_error[p];
+        float4 mixed = all.enlarged[p] + (corrected - all.enlarged[p]) * LANE(keep, p);
+        // The network does not see alpha change, so alpha stays within the range of the samples around.
+        mixed.w = ALPHA == NO_ALPHA ? 1.0f : clamp(mixed.w, all.low.w, all.high.w);
+        // A little ringing in HDR's logarithm would be a firefly.
+        float4 ceiling = HDR == 1 ? MOST4(MOST4(all.high, olds[p]), SPLAT(ENCODED_WHITE)) : SPLAT(1.0f);
+        // Detail is for display only: in the history, errors would feed on themselves.
+        float4 shown = mixed + LANE(controls.blocks[3], p) * detail;
+        cell.pixels[p] = LEAST4(MOST4(shown, SPLAT(0.0f)), ceiling);
+        cell.pixels[p].w = mixed.w;
+        float4 kept = LEAST4(MOST4(mixed, SPLAT(0.0f)), LEAST4(ceiling, SPLAT(1.0f)));
+        kept.w = mixed.w;
+        if (owned) history[PIXEL_AT(2 * x + p % 2, 2 * y + p / 2)] = TO_TEXEL(kept * WHITE);
+    }
+    if (owned) {
+        Memory memory = unpacked_memory(warped[MEMORY_AT(x, y)]);
+        float4 hidden = CLAMPED4(FLOAT4(controls.blocks[4].w, controls.blocks[5].x, controls.blocks[5].y, 0.0f), -1e6f, 1e6f);
+        float age = mean(keep) * (memory.hidden_and_age.w + AGEING * (1.0f - memory.hidden_and_age.w));
+        memory.hidden_and_age = SOFTSIGN(hidden);
+        memory.hidden_and_age.w = age;
+        history[MEMORY_AT(x, y)] = packed_memory(memory);
+    }
+    return cell;
+}

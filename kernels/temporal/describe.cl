@@ -1,0 +1,41 @@
+// The network's inputs for one cell, in the order that docs/model-file.md lists them.
+//
+// Reads    samples, warped
+
+#define GAIN 8.0f
+#define FAINT 0.03f
+#define FLAT_SLOPE 2e-3f
+
+STRUCT(Features, float4 blocks[8];);
+
+FUNCTION float magnitude(float size) { return size / (size + FAINT); }
+
+FUNCTION Features describe_cell(PARAMETERS int x, int y) {
+    float4 passage = UNPACKED_PASSAGE(warped[PASSAGE_AT(x, y)]), olds[4], sizes[4];
+    Shaping unused;
+    unused.sharpen = SPLAT(0.0f);
+    unused.stretch = unused.shear = 0.0f;
+    Gathered all = gather(ARGUMENTS x, y, passage.x, unused);
+    EACH(p, 4) olds[p] = old_pixel(ARGUMENTS x, y, p, passage.x, all.sharp[p]), sizes[p] = fabs(all.wide_error[p]);
+    float4 old = LUMAS(olds), fresh = LUMAS(all.sharp);
+    float level = mean(fresh);
+
+    // The old and the new slope, across and down. Their products give twice the edge's angle.
+    float4 slopes = FLOAT4(old.y + old.w - old.x - old.z, fresh.y + fresh.w - fresh.x - fresh.z,
+                           old.z + old.w - old.x - old.y, fresh.z + fresh.w - fresh.x - fresh.y);
+    float xx = dot(slopes.xy, slopes.xy), yy = dot(slopes.zw, slopes.zw), xy = dot(slopes.xy, slopes.zw);
+    float fading = 1.0f / (xx + yy + FLAT_SLOPE);
+
+    Features features;
+    features.blocks[0] = GAIN * (old - level);
+    features.blocks[1] = GAIN * (fresh - level);
+    features.blocks[2] = GAIN * LUMAS(all.narrow_error);
+    features.blocks[3] = all.coverage;
+    features.blocks[4] = unpacked_memory(warped[MEMORY_AT(x, y)]).hidden_and_age;
+    features.blocks[5] = FLOAT4(GAIN * mean(LUMAS(all.wide_error)), (xx - yy) * fading, 2.0f * xy * fading,
+                                magnitude(mean(LUMAS(sizes))));
+    features.blocks[6] = passage;
+    features.blocks[7] = FLOAT4(level, magnitude(mean(fabs(fresh - level))), magnitude(mean(fabs(old - mean(old)))),
+                                STEP_X * STEP_Y);
+    return features;
+}

@@ -1,0 +1,94 @@
+// What a temporal model keeps, in texels of four 16-bit levels. Halves would be too coarse for slow accumulation.
+//
+// Layout   history  [display row][column] of RGBA, both sides even; then a Memory for each cell
+//          warped   the same, moved to where its surfaces are now; then a Passage for each cell
+//          samples  [render row from FIRST_SAMPLE_ROW][column] of two texels: the frame's colour, and its error
+// Defines  SAMPLE_MARGIN (cells past the band whose samples are kept), SHRINKS (then all are kept)
+
+#ifdef __OPENCL_C_VERSION__
+#define texel ushort4
+#define LEVELS(stored) convert_float4(stored)
+#define TO_TEXEL(levels) convert_ushort4(convert_int4((levels) + 0.5f))
+#define WORDS(stored) as_uint2(stored)
+#define FROM_WORDS(low, high) as_ushort4((uint2)(low, high))
+#else
+#define texel uvec2
+vec4 LEVELS(uvec2 stored) { return vec4(stored.x & 65535u, stored.x >> 16, stored.y & 65535u, stored.y >> 16); }
+uvec2 TO_TEXEL(vec4 levels) {
+    uvec4 whole = uvec4(levels + 0.5);
+    return whole.xz | whole.yw << 16;
+}
+#define WORDS(stored) (stored)
+#define FROM_WORDS(low, high) uvec2(low, high)
+#endif
+
+// On x86 the built-in min and max spend instructions on NaNs, and there are none here.
+#ifdef __x86_64__
+#define LEAST4(a, b) ((a) < (b) ? (a) : (b))
+#define MOST4(a, b) ((a) > (b) ? (a) : (b))
+#else
+#define LEAST4(a, b) min(a, b)
+#define MOST4(a, b) max(a, b)
+#endif
+#define CLAMPED4(value, low, high) LEAST4(MOST4(value, SPLAT(low)), SPLAT(high))
+#define SATURATED(value) LEAST4(MOST4(value, 0.0f), 1.0f)
+#define LANE(four, index) ((index) == 0 ? (four).x : (index) == 1 ? (four).y : (index) == 2 ? (four).z : (four).w)
+
+#define WHITE 65535.0f
+#define ERROR_UNIT 16384.0f  // errors run from -2 to 2
+#define ERROR_ZERO 32768.0f
+
+#define CELLS_ACROSS WIDTH_OF(CELLS)
+#define CELLS_DOWN HEIGHT_OF(CELLS)
+#define PIXEL_AT(x, y) ((y) * 2 * CELLS_ACROSS + (x))
+#define MEMORY_AT(x, y) ((4 * CELLS_DOWN + (y)) * CELLS_ACROSS + (x))
+#define PASSAGE_AT(x, y) ((5 * CELLS_DOWN + (y)) * CELLS_ACROSS + (x))
+
+// Display pixels for each render pixel, and the other way round.
+#define RATIO_X (TO_FLOAT(frame.out_width) / TO_FLOAT(frame.width))
+#define RATIO_Y (TO_FLOAT(frame.out_height) / TO_FLOAT(frame.height))
+#define STEP_X (TO_FLOAT(frame.width) / TO_FLOAT(frame.out_width))
+#define STEP_Y (TO_FLOAT(frame.height) / TO_FLOAT(frame.out_height))
+
+// Filters and jitter reach 4 rows further on each side. In whole numbers, so that every launch finds the same rows.
+#define SAMPLE_ROW_OF(cell_row) (max(2 * (cell_row), 0) * frame.height / frame.out_height)
+#define FIRST_SAMPLE_ROW (SHRINKS == 1 ? 0 : max(SAMPLE_ROW_OF(frame.band_top - SAMPLE_MARGIN) - 4, 0))
+#define END_SAMPLE_ROW (SHRINKS == 1 ? frame.height \
+    : min(SAMPLE_ROW_OF(frame.band_top + frame.band_rows + SAMPLE_MARGIN) + 5, frame.height))
+
+// What the network passes on to itself: three hidden channels in -1..1, and age in 0..1. Distance is in 0..1 too.
+STRUCT(Memory, float4 hidden_and_age; float distance;);
+
+FUNCTION texel packed_memory(Memory memory) {
+    float4 levels = memory.hidden_and_age * FLOAT4(1023.0f, 1023.0f, 511.0f, WHITE);
+    levels += FLOAT4(1023.5f, 1023.5f, 511.5f, 0.5f);
+    uint hidden = TO_UINT(levels.x) | TO_UINT(levels.y) << 11 | TO_UINT(levels.z) << 22;
+    return FROM_WORDS(hidden, TO_UINT(levels.w) | TO_UINT(memory.distance * WHITE + 0.5f) << 16);
+}
+
+FUNCTION Memory unpacked_memory(texel stored) {
+    uint hidden = WORDS(stored).x, rest = WORDS(stored).y;
+    float4 levels = FLOAT4(TO_FLOAT(hidden & 2047u), TO_FLOAT(hidden >> 11 & 2047u), TO_FLOAT(hidden >> 22),
+                           TO_FLOAT(rest & 65535u));
+    Memory memory;
+    memory.hidden_and_age = levels * FLOAT4(1.0f / 1023.0f, 1.0f / 1023.0f, 1.0f / 511.0f, 1.0f / WHITE);
+    memory.hidden_and_age -= FLOAT4(1.0f, 1.0f, 1.0f, 0.0f);
+    memory.distance = TO_FLOAT(rest >> 16) * (1.0f / WHITE);
+    return memory;
+}
+
+// How a cell came here: how far its history may be trusted, whether it was uncovered (-1..1), how much the warp blurred
+// it, and its speed. The network takes the four as they are.
+#define PACKED_PASSAGE(values) TO_TEXEL((values) * PASSAGE_UNIT + PASSAGE_ZERO)
+#define UNPACKED_PASSAGE(stored) ((LEVELS(stored) - PASSAGE_ZERO) * (1.0f / PASSAGE_UNIT))
+#define PASSAGE_UNIT 16384.0f
+#define PASSAGE_ZERO 32768.0f
+
+#define SOFTSIGN(value) ((value) / (1.0f + fabs(value)))
+#define LUMA(colour) (((colour).x + (colour).y + (colour).z) * (1.0f / 3.0f))
+
+// For the four pixels around a place that is `t` past the second of them.
+FUNCTION float4 catmull_rom_weights(float t) {
+    float4 weights = FLOAT4(-0.5f, 1.5f, -1.5f, 0.5f) * t + FLOAT4(1.0f, -2.5f, 2.0f, -0.5f);
+    return (weights * t + FLOAT4(-0.5f, 0.0f, 0.5f, 0.0f)) * t + FLOAT4(0.0f, 1.0f, 0.0f, 0.0f);
+}
