@@ -17,7 +17,7 @@ HISTORY_FRAMES = 5
 
 def probe_frame(model: Model, width: int, height: int) -> tuple[np.ndarray, np.ndarray | None]:
     """8-bit colour and depth. Patches of gradients, noise and full-contrast edges drive features to their extremes."""
-    rng, channels = np.random.default_rng(0), model.shapes[model.inputs[0]].channels
+    rng, channels = np.random.default_rng(0), 4 if model.task == "isp" else 3
     y, x = np.mgrid[:height, :width]
     waves = 0.5 + 0.45 * np.sin(x[..., None] / 9 + y[..., None] / (5 + 3 * np.arange(channels)))
     noise = rng.random((height, width, channels))
