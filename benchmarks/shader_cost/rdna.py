@@ -88,6 +88,7 @@ MEANINGS: dict[str, Operation] = {
     "bfm_b32": lambda a, b: (1 << a) - 1 << b,
     "bfm_b64": lambda a, b: (1 << a) - 1 << b,
     "bfe_u32": lambda a, b, c=None: a >> (b & 31) & (1 << (b >> 16 & 127 if c is None else c)) - 1,
+    "absdiff_i32": on_signed(lambda a, b: abs(a - b)),
     "abs_i32": on_signed(abs),
     "min_u32": np.minimum,
     "max_u32": np.maximum,

@@ -1,15 +1,19 @@
 """The kernel variants that `rsr tune` tries, and the winners that it stores."""
 
+import hashlib
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
 from ..data.cache import read_cached, write_cached
-from ..model import Model
+from ..model import Model, load_model
 from ..plan import PixelFormat, Traits, Variant, default_variant
 from ..plan.variants import KERNEL_PRECISIONS
 from .backend import Device
 from .options import Settings
+
+# With half storage these shipped weights stay within one 8-bit level of fp32, as tests/test_half_precision.py shows.
+PROVEN_IN_HALF = ("fast", "balanced", "quality", "rendersr", "rendersr-depth")
 
 
 def candidates(traits: Traits, precisions: tuple[str, ...]) -> list[Variant]:
@@ -18,18 +22,17 @@ def candidates(traits: Traits, precisions: tuple[str, ...]) -> list[Variant]:
         rows = [Variant("rows", strip_width=width, batch=batch) for width, batch in shapes]
         return list(dict.fromkeys([default_variant(traits), *rows, Variant("rows", winograd=False)]))
     layouts = [
-        ((32, 16), 128, 4, 32),
+        ((32, 32), 256, 4, 32),  # the default
+        ((32, 32), 256, 2, 32),
         ((32, 16), 128, 4, 16),
         ((32, 16), 128, 2, 24),
-        ((32, 16), 256, 2, 48),
-        ((32, 32), 256, 4, 64),
-        ((32, 8), 64, 4, 16),
+        ((64, 32), 512, 4, 64),
+        ((32, 8), 64, 4, 8),
     ]
     return [
         Variant("tiles", precision, tile, items, rows, kilobytes << 10)
         for precision in precisions
         for tile, items, rows, kilobytes in layouts
-        if items <= traits.group_size
     ]
 
 
@@ -45,7 +48,28 @@ def choose_variant(device: Device, model: Model, settings: Settings, pixels: Pix
         winner = read_winner(device.identity, model, only_float, among)
         if winner and not (half and winner.precision == "float"):
             return winner
+    if default.shape == "tiles" and not exact and proven_in_half(model):
+        return Variant(precision="half-storage")
     return default
+
+
+def proven_in_half(model: Model) -> bool:
+    return _fingerprint(model) in _proven_fingerprints()
+
+
+@cache
+def _proven_fingerprints() -> frozenset[bytes]:
+    return frozenset(_fingerprint(load_model(name)) for name in PROVEN_IN_HALF)
+
+
+def _fingerprint(model: Model) -> bytes:
+    """Of all that decides the network's result."""
+    digest = hashlib.sha256(repr((model.inputs, model.border, model.task)).encode())
+    for node in model.nodes:
+        digest.update(repr((node.name, node.op, node.inputs, node.activation, model.shapes[node.name])).encode())
+        for name, array in sorted(node.weights.items()):
+            digest.update(f"{name} {array.shape}".encode() + array.tobytes())
+    return digest.digest()
 
 
 def read_winner(device: str, model: Model, exact: bool, among: list[Variant]) -> Variant | None:
@@ -59,11 +83,8 @@ def write_winner(device: str, model: Model, exact: bool, variant: Variant) -> bo
 
 def _key(device: str, model: Model, exact: bool) -> str:
     """The fastest fp32 variant depends on the graph alone. Whether half precision is safe depends on the weights."""
-    layers = [
-        (node.op, node.inputs, [array.shape if exact else array.tobytes().hex() for array in node.weights.values()])
-        for node in model.nodes
-    ]
-    return f"{device} {exact} {layers} {_kernel_sources()}"
+    graph = [(node.op, node.inputs, [array.shape for array in node.weights.values()]) for node in model.nodes]
+    return f"{device} {graph if exact else _fingerprint(model).hex()} {_kernel_sources()}"
 
 
 @cache

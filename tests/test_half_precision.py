@@ -1,0 +1,61 @@
+"""Half precision: the proof behind the default, and whom the default applies to."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from support import levels_apart, need, random_model, run, sample_frame
+
+from rsr_runtime import Upscaler
+from rsr_runtime.model import load_model
+from rsr_runtime.plan import PixelFormat, Request, Traits, Variant, make_plan
+from rsr_runtime.plan.source import glsl_source
+from rsr_runtime.runtime.options import read_options
+from rsr_runtime.runtime.probe import probe_frame
+from rsr_runtime.runtime.winners import PROVEN_IN_HALF, choose_variant
+from rsr_runtime.training.reference import reference_picture
+
+
+def default_precision(model, element="UINT8", vector_width=0, **options):
+    device = SimpleNamespace(traits=Traits(vector_width=vector_width), identity="untuned")
+    return choose_variant(device, model, read_options(model, options), PixelFormat(element)).precision
+
+
+@pytest.mark.parametrize("name", PROVEN_IN_HALF)
+def test_half_storage_keeps_a_proven_model_within_a_level(name):
+    """In GLSL, since Mesa cuts floats to halves where OpenCL rounds them. Full sharpening magnifies each error most."""
+    model = load_model(name)
+    frame, depth = probe_frame(model, 80, 48)
+    frame = np.vstack([frame, sample_frame()[:48, :80]])
+    depth = None if depth is None else np.vstack([depth, depth])
+    with Upscaler(model, backend="glsl", sharpness=1) as upscale:
+        picture = upscale(frame, depth)
+        assert upscale._pipeline.schedule.plan.variant.precision == "half-storage"
+    exact = np.rint(255 * reference_picture(model, frame / 255, depth, 1))
+    assert levels_apart(picture, exact) <= 1 and np.mean(picture != exact) < 0.2
+
+
+def test_the_default_is_for_those_weights_and_8_bit_frames_on_a_gpu_alone():
+    model, retrained = load_model("balanced"), load_model("balanced")
+    retrained.nodes[2].weights["weight"][0, 0, 0, 0] += 1e-3
+    assert default_precision(model) == "half-storage"
+    others = [
+        default_precision(retrained),
+        default_precision(load_model("syenet-x2")),
+        default_precision(model, "UINT16"),
+        default_precision(model, "FLOAT16"),
+        default_precision(model, vector_width=8),
+        default_precision(model, precision="float"),
+        default_precision(model, plan="layered"),
+    ]
+    assert set(others) == {"float"}
+
+
+@pytest.mark.parametrize("kind", ["rendersr", "everything"])
+def test_half_arithmetic_asks_vulkan_for_nothing_but_float16(kind, tmp_path):
+    need("glslangValidator")
+    plan = make_plan(random_model(kind), Request(sharpen=True), Traits(), Variant(precision="half"))
+    for step in plan.steps:
+        (tmp_path / "step.comp").write_text(glsl_source(plan, step, "450"))
+        listing = run("glslangValidator", "-V", "-H", "step.comp", cwd=tmp_path, text=True).stdout
+        assert {line.split()[1] for line in listing.splitlines() if "Capability" in line} == {"Shader", "Float16"}
