@@ -274,6 +274,8 @@ def _uniform_result(wave: Wave, instruction: Instruction, lanes: int, frame: byt
         wave.write(target, int(np.broadcast_to(wave.read(sources[0]), WAVE_SIZE)[first]))
     elif kind == "scalar load":
         _scalar_load(wave, instruction, frame)
+    elif name == "s_andn2_b64" and sources[1] == EXEC and cause == DATA:
+        wave.write(target, 0)  # lanes' conditions are being merged into registers that held something else
     elif kind == "save exec":
         value = _compute(wave, instruction._replace(target=EXEC.registers), EVERY_LANE)
         wave.write(target, lanes)
