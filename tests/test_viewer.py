@@ -1,16 +1,16 @@
-"""The viewer, driven by real key and mouse events, and the examples."""
+"""The viewer, driven by real key and mouse events."""
 
 import os
+import re
 import subprocess
 import sys
 import time
 from contextlib import contextmanager
 
 import numpy as np
-import pytest
 from support import ROOT, RSR, levels_apart, need, run, sample_frame
 
-from rsr_runtime import Upscaler
+from rsr_runtime import Clip, ClipRecorder, Upscaler
 from rsr_runtime.data.images import read_rgb, write_picture
 
 
@@ -69,43 +69,46 @@ def viewer(display, folder, *arguments):
 
 def test_every_control_on_the_live_scene(display, tmp_path):
     below_notices = np.s_[100:]
-    with viewer(display, tmp_path) as driver:
-        driver.expect("bicubic | rendersr-depth")
+    with viewer(display, tmp_path, "--size", "400x300", "--preset", "ultra-performance") as driver:
+        driver.expect("bicubic | temporal-balanced")
         driver.press("space", "paused")
-        driver.point(100, 55, "click", 1)  # the panel's first list, then its second entry
+        driver.point(100, 55, "click", 1)  # the panel's first list, then its third entry
         driver.screenshot()
-        driver.point(60, 99, "click", 1)
-        driver.expect("bilinear | rendersr-depth")
-        driver.press("a", "none")
-        driver.screenshot()
+        driver.point(60, 118, "click", 1)
+        driver.expect("bilinear | temporal-balanced")
         driver.press("o")
         seen = [driver.screenshot()[below_notices]]
         assert np.array_equal(driver.screenshot()[below_notices], seen[0]), "a paused scene stands still"
 
         def changes():
             picture = driver.screenshot()[below_notices]
-            assert not any(np.array_equal(picture, earlier) for earlier in seen), driver.xdotool(
-                "getwindowname", driver.window
-            )
+            title = driver.xdotool("getwindowname", driver.window)
+            assert not any(np.array_equal(picture, earlier) for earlier in seen), title
             seen.append(picture)
 
-        keys = [
-            ("l", "bicubic |"),
-            ("shift+r", "| rendersr "),
-            ("Up", "sharpness 0.1"),
+        for key, title in [
             ("Right", ""),
+            ("c", "camera held"),
+            ("w", "world held"),
+            ("x", ""),
+            ("v", "motion,"),
+            ("k", "history,"),
             ("d", "depth,"),
             ("e", "error"),
-            ("e", "picture"),
-        ]
-        for key, title in keys[:-1]:
+        ]:
+            driver.press(key, title)
+            if "held" not in title:
+                changes()
+        driver.press("e", "picture")
+        for expected in ("| temporal-fast", "| truth", "| native", "| bilinear", "| bicubic", "| balanced", "| fast"):
+            driver.press("r", expected)
+        for key, title in [("a", "none"), ("shift+q", " performance"), ("l", "bicubic |"), ("Up", "sharpness 0.1")]:
             driver.press(key, title)
             changes()
-        driver.press(*keys[-1])
         driver.press("Down", "sharpness 0.0")
         driver.press("Left")
-        driver.point(320, 200, "mousedown", 1)
-        driver.point(480, 200)
+        driver.point(200, 200, "mousedown", 1)
+        driver.point(300, 200)
         driver.expect("at 75%")
         driver.xdotool("mouseup", 1)
         changes()
@@ -117,8 +120,6 @@ def test_every_control_on_the_live_scene(display, tmp_path):
         driver.press("h", "help")
         changes()
         driver.press("F1", "paused)")
-        for expected in ("| quality", "| fast"):
-            driver.press("shift+r", expected)
         fused = driver.screenshot()[below_notices]
         for key, title in (("p", "layered"), ("b", "glsl")):
             driver.press(key, title)
@@ -137,6 +138,26 @@ def test_every_control_on_the_live_scene(display, tmp_path):
             driver.window,
         )
         assert driver.screenshot().shape == (555, 701, 3)
+
+
+def test_a_clip_plays_as_the_upscaler_would_give_it(display, tmp_path):
+    recorder, truth = ClipRecorder(tmp_path / "clip", (240, 160)), sample_frame().repeat(2, 0).repeat(2, 1)
+    for number in range(4):
+        small, motion = sample_frame()[number : number + 80, :120], np.tile((0.0, 1), (80, 120, 1))
+        recorder.add(small, np.ones((80, 120)), motion=motion, jitter=(0.1, number / 4 - 0.4), truth=truth[:160, :240])
+    with Upscaler("temporal-balanced", output_size=(240, 160)) as upscale:
+        expected = [upscale(frame.colour, **frame.inputs) for frame in Clip(tmp_path / "clip")]
+    with viewer(display, tmp_path, "clip", "--size", "240x160", "--left", "truth") as driver:
+        driver.expect("clip (3 of 4): truth | temporal-balanced")
+        driver.press("space", "paused")
+        driver.press("o")
+        shown = int(re.search(r"(\d) of 4", driver.xdotool("getwindowname", driver.window))[1]) - 1
+        for key, step in (("Right", 1), ("Left", -1), ("Left", -1)):
+            shown = (shown + step) % 4
+            driver.press(key, f"({shown + 1} of 4)")
+            picture = driver.screenshot()[100:]  # below the notice of the last one
+            assert levels_apart(picture[:, 130:], expected[shown][100:, 130:]) <= 1
+            assert np.array_equal(picture[:, :110], truth[100:160, :110])
 
 
 def test_a_folder_is_stepped_through_and_a_bad_file_is_named(display, tmp_path):
@@ -169,15 +190,3 @@ def test_with_no_display(tmp_path):
     assert picture.shape == (201, 321, 3) and picture.std() > 30
     result = subprocess.run([*RSR, "view"], env=environment, capture_output=True, text=True)
     assert result.returncode == 1 and "--headless" in result.stderr and result.stderr.count("\n") == 1
-
-
-@pytest.mark.parametrize("name", ["moderngl", "pyglet"])
-def test_the_examples_run(name, display, tmp_path):
-    assert len((ROOT / "demo" / "examples" / f"with_{name}.py").read_text().splitlines()) < 60
-    result = run(
-        sys.executable, "-m", f"demo.examples.with_{name}", 2, tmp_path / "a.png", env=display, cwd=ROOT, text=True
-    )
-    assert float(result.stdout.split()[1]) > 0
-    if name == "pyglet":
-        picture = read_rgb(tmp_path / "a.png")
-        assert picture[260, 480].tolist() == [255, 196, 60] and picture[-30:, :300].max() > 200

@@ -21,11 +21,30 @@ class Resources(ExitStack):
         return resource
 
 
+class Uploads(Resources):
+    """Textures that last until it is closed, after which it can be used again."""
+
+    def __init__(self, ctx: moderngl.Context) -> None:
+        super().__init__()
+        self._ctx = ctx
+
+    def texture(self, array: np.ndarray) -> moderngl.Texture:
+        values = np.atleast_3d(array if array.dtype == np.uint8 else array.astype(np.float32))[::-1]
+        (height, width, channels), dtype = values.shape, "f1" if array.dtype == np.uint8 else "f4"
+        return self.own(self._ctx.texture((width, height), channels, values.tobytes(), dtype=dtype))
+
+    def optional(self, array: np.ndarray | None) -> moderngl.Texture | None:
+        return None if array is None else self.texture(array)
+
+
 class Pass:
+    """The shaders are named from the scene's folder."""
+
     def __init__(
         self, ctx: moderngl.Context, owner: Resources, vertex: str, fragment: str, mesh: moderngl.Buffer | None = None
     ) -> None:
-        self._program = owner.own(ctx.program(_shader(vertex), _shader(fragment)))
+        folder = Path(__file__).parent
+        self._program = owner.own(ctx.program(_shader(folder / vertex), _shader(folder / fragment)))
         content = [(mesh, "3f 3f 3f 3f", "position", "normal", "texel", "tint")] if mesh else []
         self.render = owner.own(ctx.vertex_array(self._program, content, skip_errors=True)).render
 
@@ -56,6 +75,25 @@ class Target(Resources):
             self.surfaces = self.own(ctx.framebuffer([self.colour, self.motion], self.depth))
 
 
+class Canvas:
+    """One texture to draw into, which is made anew when its size changes."""
+
+    def __init__(self, ctx: moderngl.Context, channels: int, dtype: str) -> None:
+        self._ctx, self._channels, self._dtype = ctx, channels, dtype
+        self._texture = ctx.texture((1, 1), channels, dtype=dtype)
+        self._framebuffer = ctx.framebuffer(self._texture)
+
+    def use(self, size: tuple[int, int]) -> moderngl.Texture:
+        with Resources() as outgrown:  # released last, since moderngl goes back to the framebuffer that was in use
+            if size != self._texture.size:
+                outgrown.own(self._texture)
+                outgrown.own(self._framebuffer)
+                self._texture = self._ctx.texture(size, self._channels, dtype=self._dtype)
+                self._framebuffer = self._ctx.framebuffer(self._texture)
+            self._framebuffer.use()
+        return self._texture
+
+
 class ShadowMap:
     """It covers `reach` metres around the middle of the square."""
 
@@ -72,6 +110,5 @@ def read_texture(texture: moderngl.Texture) -> np.ndarray:
     return values.reshape(texture.height, texture.width, -1)[::-1]
 
 
-def _shader(name: str) -> str:
-    source = Path(__file__).with_name(name).read_text()
-    return re.sub(r'#include "(.+)"', lambda include: _shader(include[1]), source)
+def _shader(path: Path) -> str:
+    return re.sub(r'#include "(.+)"', lambda include: _shader(path.with_name(include[1])), path.read_text())

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from imgui_bundle import imgui
 
+from rsr_runtime import PRESETS
 from rsr_runtime.runtime.options import BACKENDS, PLANS
 
 from ..scene import ANTI_ALIASING
@@ -58,13 +59,18 @@ CONTROLS = (
     Control("L, R", "next method on the left, right (Shift: back)", {Key.l: _cycle("left"), Key.r: _cycle("right")}),
     Control("M, wheel", "magnifier, and its zoom", {Key.m: _toggle("magnifier")}),
     Control("D", "depth view", {Key.d: _cycle("view", ("picture", "depth"))}),
-    Control("E", "error against native, 4 times as bright", {Key.e: _cycle("view", ("picture", "error"))}),
+    Control("E", "error against the truth, 4 times as bright", {Key.e: _cycle("view", ("picture", "error"))}),
+    Control("V", "motion vectors", {Key.v: _cycle("view", ("picture", "motion"))}),
+    Control("K", "how much history each pixel kept", {Key.k: _cycle("view", ("picture", "history"))}),
     Control("Space", "pause", {Key.space: _toggle("paused")}),
     Control("Left, Right", "step one frame", {Key.left_arrow: _step(-1), Key.right_arrow: _step(1)}),
+    Control("C, W", "hold the camera, the world", {Key.c: _toggle("camera_held"), Key.w: _toggle("world_held")}),
+    Control("X", "cut to another place", {Key.x: _toggle("cut")}),
+    Control("Q", "preset, from native anti-aliasing to 3x", {Key.q: _cycle("preset", tuple(PRESETS))}),
     Control("Up, Down", "sharpness", {Key.up_arrow: _sharpen(0.1), Key.down_arrow: _sharpen(-0.1)}),
     Control("B", "back end", {Key.b: _cycle("backend", BACKENDS)}),
     Control("P", "fused or layered plan", {Key.p: _cycle("plan", PLANS)}),
-    Control("A", "the scene's anti-aliasing", {Key.a: _cycle("anti_aliasing", ANTI_ALIASING)}),
+    Control("A", "anti-aliasing, for methods that take no jitter", {Key.a: _cycle("anti_aliasing", ANTI_ALIASING)}),
     Control("O", "overlay", {Key.o: _toggle("overlay")}),
     Control("S", "save a screenshot", {Key.s: _toggle("screenshot")}),
     Control("H, F1", "this help", {Key.h: _toggle("help"), Key.f1: _toggle("help")}),

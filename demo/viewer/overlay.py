@@ -1,18 +1,20 @@
 """The panel, the labels and the help, drawn over the upscaled picture."""
 
-from collections.abc import Sequence
+from collections import deque
+from dataclasses import dataclass, field
 from importlib.resources import files
 
 import numpy as np
 from imgui_bundle import ImVec2, ImVec4, imgui
 
+from rsr_runtime import PRESETS
+from rsr_runtime.quality.metrics import PERFECT_PSNR
 from rsr_runtime.runtime.options import BACKENDS, PLANS
 
 from ..scene import ANTI_ALIASING
 from .controls import CONTROLS
 from .methods import Side
 from .settings import VIEWS, Settings
-from .sources import Frame
 
 FLOATING = imgui.WindowFlags_.always_auto_resize | imgui.WindowFlags_.no_move | imgui.WindowFlags_.no_nav
 LABEL = (
@@ -23,6 +25,16 @@ LABEL = (
 )
 ACCENT, WARNING = ImVec4(0.25, 0.62, 0.9, 0.75), ImVec4(1, 0.72, 0.3, 1)
 PANEL_EMS = 18
+GRAPH_FRAMES = 120
+
+
+@dataclass
+class Figures:
+    """What is measured now and then, and shown until the next time."""
+
+    frame_times: deque[float] = field(default_factory=lambda: deque(maxlen=GRAPH_FRAMES))
+    psnr: list[float] | None = None  # left and right
+    native_ms: float | None = None
 
 
 def set_style() -> None:
@@ -35,20 +47,20 @@ def set_style() -> None:
 
 
 def draw_overlay(
-    settings: Settings, frame: Frame, sides: tuple[Side, Side], frame_times: Sequence[float], notices: list[str]
+    settings: Settings, caption: str, sides: tuple[Side, Side], figures: Figures, notices: list[str]
 ) -> None:
     display, em = imgui.get_io().display_size, imgui.get_font_size()
     if settings.overlay:
-        for name, side, way in (("left", sides[0], -1), ("right", sides[1], 1)):
+        for index, (name, way) in enumerate((("left", -1), ("right", 1))):
             _begin(name, ImVec2(settings.split * display.x + way * em, display.y - em), ImVec2(way < 0, 1), LABEL)
-            imgui.text_unformatted(side.label)
+            imgui.text_unformatted(_side_label(sides[index], figures.psnr[index] if figures.psnr else None))
             imgui.end()
         imgui.set_next_window_size_constraints(
             ImVec2(PANEL_EMS * em, 0), ImVec2(PANEL_EMS * em, max(display.y - 2 * em, em))
         )
         if _begin("rsr   (H for help)", ImVec2(em, em), ImVec2(0, 0), FLOATING):
-            _choices(settings, frame)
-            _timings(frame, sides[0] if sides[0].device and not sides[1].device else sides[1], frame_times)
+            _choices(settings)
+            _timings(caption, sides, figures)
         imgui.end()
     if notices:
         _begin("notices", ImVec2(display.x - em, em), ImVec2(1, 0), LABEL)
@@ -76,10 +88,12 @@ def _pair(name: str, value: str, column: float) -> None:
     imgui.text_unformatted(value)
 
 
-def _choices(settings: Settings, frame: Frame) -> None:
+def _choices(settings: Settings) -> None:
     lists = {"left": settings.methods, "right": settings.methods, "view": VIEWS, "backend": BACKENDS, "plan": PLANS}
     imgui.push_item_width(11 * imgui.get_font_size())
-    for name, choices in (lists | ({"anti_aliasing": ANTI_ALIASING} if frame.render_ms else {})).items():
+    for name, choices in (
+        lists | ({"preset": tuple(PRESETS), "anti_aliasing": ANTI_ALIASING} if settings.live else {})
+    ).items():
         _, index = imgui.combo(name.replace("_", "-"), choices.index(getattr(settings, name)), list(choices))
         setattr(settings, name, choices[index])
     shown = "%.2f" if settings.sharpness else "off"
@@ -92,11 +106,12 @@ def _choices(settings: Settings, frame: Frame) -> None:
     _, settings.magnifier = imgui.checkbox("magnifier", settings.magnifier)
 
 
-def _timings(frame: Frame, side: Side, frame_times: Sequence[float]) -> None:
+def _timings(caption: str, sides: tuple[Side, Side], figures: Figures) -> None:
+    side = sides[1] if sides[1].upscaler else sides[0]
     em, timings = imgui.get_font_size(), side.timings
     imgui.separator()
     imgui.push_text_wrap_pos(0)
-    imgui.text_unformatted(f"{frame.label}, {frame.colour.width}x{frame.colour.height}\n{side.device}".strip())
+    imgui.text_unformatted(f"{caption}\n{side.upscaler.device.name}" if side.upscaler else caption)
     imgui.pop_text_wrap_pos()
     if timings.steps:
         rows = [(step.name, step.milliseconds) for step in timings.steps]
@@ -107,11 +122,20 @@ def _timings(frame: Frame, side: Side, frame_times: Sequence[float]) -> None:
             figure = f"{milliseconds:.2f} ms"
             _pair(name, figure, width - imgui.calc_text_size(figure).x + imgui.get_style().window_padding.x)
     imgui.separator()
-    times = np.array(frame_times, np.float32)
+    times = np.array(figures.frame_times or [0], np.float32)
     imgui.plot_lines(
         "##frames", times, 0, f"viewer frame {times[-1]:.0f} ms", 0, 1.6 * times.max(), ImVec2(-1, 2.6 * em)
     )
-    if frame.render_ms and frame.native_ms:
-        upscaled = frame.native_ms if side.label == "native" else frame.render_ms + side.milliseconds
-        _pair("upscaled", f"{1e3 / upscaled:.1f} fps, {frame.native_ms / upscaled:.2f}x native", 6 * em)
-        _pair("native", f"{1e3 / frame.native_ms:.1f} fps", 6 * em)
+    if figures.native_ms:
+        _pair("native", f"{1e3 / figures.native_ms:.1f} fps", 6 * em)
+        for name, each in zip(("left", "right"), sides, strict=True):
+            if each.render_ms:
+                total = each.render_ms + each.upscale_ms
+                _pair(name, f"{1e3 / total:.1f} fps, {figures.native_ms / total:.2f}x native", 6 * em)
+
+
+def _side_label(side: Side, psnr: float | None) -> str:
+    parts = [f"{psnr:.2f} dB"] if psnr is not None and psnr < PERFECT_PSNR else []
+    parts += [f"render {side.render_ms:.1f} ms"] if side.render_ms else []
+    parts += [f"upscale {side.upscale_ms:.1f} ms"] if side.upscaler else []
+    return f"{side.label}\n{',  '.join(parts)}".strip()

@@ -15,11 +15,11 @@ import numpy as np
 from rsr_runtime import DeviceError
 from rsr_runtime.backends.glsl.context import headless_context
 
+from ..scene import FRAME_SECONDS
 from .overlay import set_style
-from .sources import STEP_SECONDS
 from .viewer import Viewer, read_screen
 
-GL_VERSIONS = ((4, 3), (4, 1), (3, 3))
+GL_VERSIONS = ((4, 3), (4, 1), (3, 3))  # compute shaders need 4.3, and macOS stops at 4.1
 NO_DISPLAY = "no window could be opened ({}); set DISPLAY, or add --headless --screenshot FILE"
 
 
@@ -85,7 +85,11 @@ class Offscreen:
         if sys.platform == "linux":  # PyOpenGL, which draws the overlay, must look for the same kind of context
             os.environ.pop("DISPLAY", None)
             os.environ["PYOPENGL_PLATFORM"] = "egl"
-        self.ctx, self._size = headless_context(), size
+        try:
+            self.ctx = headless_context(430)
+        except DeviceError:  # macOS stops at 4.1, where OpenCL does the work
+            self.ctx = headless_context(330)
+        self._size = size
         self._target = self.ctx.simple_framebuffer(size)
         from imgui_bundle.python_backends.opengl_backend_programmable import ProgrammablePipelineRenderer
 
@@ -95,7 +99,7 @@ class Offscreen:
         imgui.get_io().display_size = ImVec2(*size)
 
     def show(self, viewer: Viewer, read_back: bool) -> np.ndarray | None:
-        viewer.draw(self._target, self._size, STEP_SECONDS, 1, self._ui.render)
+        viewer.draw(self._target, self._size, FRAME_SECONDS, 1, self._ui.render)
         return read_screen(self._target, self._size) if read_back else None
 
     def close(self) -> None:

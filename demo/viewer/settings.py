@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-FILTERS = ("native", "bilinear", "bicubic")
-VIEWS = ("picture", "depth", "error")
+DEPTH_MODEL = "rendersr-depth"
+FILTERS = ("truth", "native", "bilinear", "bicubic")
+VIEWS = ("picture", "depth", "error", "motion", "history")
 
 
 @dataclass
@@ -14,7 +15,12 @@ class Settings:
     backend: str
     sharpness: float = 0.0
     plan: str = "fused"
-    anti_aliasing: str = "msaa"
+    live: bool = True  # the scene, which the next five steer
+    preset: str = "performance"
+    anti_aliasing: str = "msaa"  # of the renders with no jitter
+    camera_held: bool = False
+    world_held: bool = False
+    cut: bool = False  # once
     view: str = "picture"
     split: float = 0.5  # share of the window's width
     magnifier: bool = False
@@ -27,8 +33,19 @@ class Settings:
     screenshot: bool = False
     quit: bool = False
 
+    @property
+    def choices(self) -> tuple[object, ...]:
+        """Those that change the two pictures."""
+        return self.left, self.right, self.backend, self.sharpness, self.plan, self.preset, self.anti_aliasing
+
     def summary(self) -> str:
         lens = [f"magnifier x{self.zoom}"] * self.magnifier
-        states = [self.backend, self.plan, f"sharpness {self.sharpness:.1f}", self.anti_aliasing, self.view, *lens]
+        states = [
+            self.backend,
+            self.plan,
+            f"sharpness {self.sharpness:.1f}",
+            *[self.preset, self.anti_aliasing] * self.live,
+        ]
+        states += [self.view, *lens] + ["camera held"] * self.camera_held + ["world held"] * self.world_held
         states += ["paused"] * self.paused + ["help"] * self.help
         return f"{self.left} | {self.right} at {self.split:.0%} ({', '.join(states)})"
