@@ -1,1 +1,1 @@
-"""Whole programs of a few dozen lines that put the upscaler in a render loop."""
+"""Whole programs that put the upscaler in a render loop."""

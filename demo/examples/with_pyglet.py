@@ -10,7 +10,12 @@ from rsr_runtime.gl import TextureUpscaler
 
 
 def main(frames: float, screenshot: str | None) -> None:
-    window = pyglet.window.Window(960, 540, "rsr with pyglet")
+    try:
+        # Compute shaders need GL 4.3.
+        config = gl.Config(major_version=4, minor_version=3, double_buffer=True)  # type: ignore[abstract]
+        window = pyglet.window.Window(960, 540, "rsr with pyglet", config=config)
+    except (pyglet.window.NoSuchConfigException, gl.ContextException):  # as on macOS, where OpenCL does the work
+        window = pyglet.window.Window(960, 540, "rsr with pyglet")
     small = pyglet.image.Texture.create(480, 270)
     framebuffer = pyglet.image.Framebuffer()
     framebuffer.attach_texture(small)
