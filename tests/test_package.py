@@ -9,7 +9,7 @@ import zipfile
 
 import numpy as np
 import pytest
-from rsr_runtime.demo.scene import Scene
+from rsr_runtime.demo.scene import Scene, Shot
 from support import ROOT, run, sample_frame
 
 from rsr_runtime import cli
@@ -62,6 +62,13 @@ def test_python_in_the_docs_runs(page, ctx, tmp_path, monkeypatch):
     colour, depth = scene.render((96, 54), 0)
     game = {"ctx": ctx, "colour_texture": colour, "depth_texture": depth, "screen": ctx.simple_framebuffer((192, 108))}
     game |= {"frame": frame, "frames": [frame] * 3, "depth": np.ones(frame.shape[:2], np.float32), "render": scene.read}
+    now, before = (Shot().moment(number, scene.look) for number in (1, 0))
+    game |= {"projection": scene.view_projection((96, 54), now), "view": np.eye(4), "last_view": np.eye(4)}
+    game |= {
+        "camera_cut": False,
+        "draw_scene": lambda size, _, bias: scene.render_jittered(size, now, before, (0, 0), bias),
+    }
+    game["recorded_frames"] = [(*scene.read(96, 54, 0), np.zeros((54, 96, 2)), (0, 0), scene.read(192, 108, 0)[0])]
     for block in blocks(page, "python"):
         exec(compile(block, str(page), "exec"), game)
 

@@ -7,6 +7,7 @@ import numpy as np
 from .sampling import inside, pixel_places, read_nearest
 
 REACH = 3  # pixels around an edge
+MIN_VOTES = 300
 CROWDED = 0.2
 
 
@@ -23,14 +24,16 @@ def uncovered_votes(depth: np.ndarray, last_depth: np.ndarray, flow: np.ndarray)
         for plane in (last_depth, _around(last_depth, np.minimum), _around(last_depth, np.maximum))
     )
     gap = high - low
-    same_edge = inside(depth, places) & (np.maximum(abs(last_low - low), abs(last_high - high)) < gap / 4)
+    steps = (np.abs(np.diff(depth, axis=axis, append=depth.take([-1], axis))) for axis in (0, 1))
+    sheer = _around(np.maximum(*steps), np.maximum) > 0.7 * gap  # not a slope or a crease
+    same_edge = sheer & inside(depth, places) & (np.maximum(abs(last_low - low), abs(last_high - high)) < gap / 4)
     return np.array([np.sum(same_edge & (change > 0.7 * gap)) for change in (depth - last, last - depth)])
 
 
 def greater_is_farther(votes: np.ndarray, depth: np.ndarray) -> tuple[bool, str] | None:
     """The answer with its evidence, or None if there is too little."""
     farther, nearer = votes
-    if abs(farther - nearer) > max(6 * np.sqrt(votes.sum()), 0.2 * votes.sum()):
+    if abs(farther - nearer) > max(MIN_VOTES, 6 * np.sqrt(votes.sum()), 0.2 * votes.sum()):
         return bool(
             farther > nearer
         ), f"surfaces with {'smaller' if farther > nearer else 'greater'} values hide others"

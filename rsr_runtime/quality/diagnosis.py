@@ -195,7 +195,8 @@ def _depth_finding(
 
 def _stray(fit: Fit, tracker: Tracker) -> float:
     """How much the picture shakes beyond any multiple of the jitter."""
-    return spread(fit.shifts - fit.jitter_gain * tracker.jitter_steps)
+    stray = fit.shifts - fit.jitter_gain * tracker.jitter_steps
+    return spread(np.diff(stray, axis=0)) / np.sqrt(2)  # a slow drift is the motion's fault
 
 
 def _pair(values: np.ndarray) -> str:
