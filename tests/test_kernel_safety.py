@@ -81,7 +81,7 @@ def test_those_runs_cover_every_operations_file():
     used = set()
     for model in [*map(random_model, ("rendersr", "tier", "everything")), random_temporal_model()]:
         for shape in ("rows", "tiles", "layered"):
-            for request in requests[: 1 if model.temporal else None]:
+            for request in requests[::2] if model.temporal else requests:
                 plan = make_plan(model, request, Traits(vector_width=4), Variant(shape))
                 used |= {name for step in plan.steps for section in step.sections for name in section.files}
     present = {

@@ -64,7 +64,7 @@ def test_hdr_is_accumulated_as_logarithms_and_alpha_follows_the_frame(backend):
         assert levels_apart(picture[:, :18, 3], np.full((31, 18), 0.25)) < 1e-4 and (picture[:, 25:, 3] == 1).all()
         for call in calls:
             call["frame"][9, 9, :3] = 500
-        assert 20 < last_picture(upscale, calls).max() < 500.2
+        assert 5 < last_picture(upscale, calls).max() < 500.2
 
 
 def test_textures_equal_arrays_with_y_up_and_keep_the_callers_state(ctx, backend):

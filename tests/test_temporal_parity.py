@@ -37,6 +37,14 @@ def test_every_ratio_and_odd_sizes_match(backend, shape):
             assert levels_apart(upscale.history_kept(), player.kept) < 2 * TOLERANCE
 
 
+@pytest.mark.parametrize("width", [4, 16])
+def test_row_kernels_match_at_other_vector_widths(width):
+    calls = rough_frames((150, 20))
+    with limited(upscaler(random_temporal_model(), "opencl", "rows"), vector_width=width) as upscale:
+        expected, _ = played(upscale.model, (301, 33), calls)
+        assert levels_apart(last_picture(upscale, calls, output_size=(301, 33)), expected) < TOLERANCE
+
+
 def test_the_render_size_may_change_every_frame_and_pass_the_displays(backend):
     calls = [rough_frames(size, 1)[0] for size in [(20, 12), (41, 25), (14, 9), (70, 31), (27, 90), (27, 17)]]
     with Upscaler(random_temporal_model(), backend=backend, output_size=(41, 25)) as upscale:

@@ -19,7 +19,7 @@ FUNCTION void write_pixel(PARAMETERS int x, int y, float4 pixel) {
 }
 
 // Networks mix logarithms. A little ringing there is a firefly, so highlights stay within their range. A little blur
-// there loses most of a small highlight's light, so from a contrast of 4 to one of 16 the light itself is mixed instead.
+// there loses most of a small highlight's light, so from a contrast of 4 to 16 the light itself is mixed instead.
 #define HIGHLIGHT_FLOOR 0.25f  // so that nothing up to 1 counts as a highlight
 #define HIGHLIGHT_SHARE(contrast) (((contrast) - 4.0f) / 12.0f)
 

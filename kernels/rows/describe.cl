@@ -1,12 +1,72 @@
-// A temporal network's input, a cell at a time.
+// A temporal network's input. ../temporal/describe.cl is the same for one cell.
+
+#define GAIN 8.0f
+#define MAGNITUDE(size) ((size) / ((size) + 0.03f))
+#define FLAT_SLOPE 2e-3f
+
+FUNCTION void describe_phase(PARAMETERS int v, int x, const Taps *taps, const Past *past, vec *features) {
+    vec trust = PASSAGE(past, x, 0), old[4], fresh[4], wide = 0.0f, wide_size = 0.0f;
+    EACH(side, 2) {
+        ivec before;
+        vec t = find_samples(ARGUMENTS v, 2 * x + side, &before), across[2] = NARROW_WEIGHTS(t, RATIO_X);
+        EACH(level, 2) {
+            const int p = 2 * level + side, phase = 2 * x + side;
+            vec sharp = 0.0f, kept = 0.0f, narrow = 0.0f;
+            EACH(c, 3) {
+                vec error = ERROR_DOWN(taps[level], wide, WIDE, c, v, phase);
+                wide += error;
+                wide_size += absolute(error);
+                narrow += ERROR_DOWN(taps[level], narrow, NARROW, c, v, phase);
+                sharp += DOWN(taps[level], sharp, SHARP, c, v, phase);
+                kept += OLD_PIXEL(past, x, p, c);
+            }
+            fresh[p] = sharp * (1.0f / 3);
+            old[p] = fresh[p] + (kept * (1.0f / 3) - fresh[p]) * trust;
+            features[8 + p] = narrow * trust * (GAIN / 3);
+            features[12 + p] = (across[0] + across[1]) * (taps[level].narrow[0] + taps[level].narrow[1]);
+        }
+    }
+    vec level = MEAN(fresh), old_level = MEAN(old), spreads[2][4], xx = 0.0f, yy = 0.0f, xy = 0.0f;
+    EACH(p, 4) {
+        features[p] = GAIN * (old[p] - level);
+        features[4 + p] = GAIN * (fresh[p] - level);
+        features[24 + p] = PASSAGE(past, x, p);
+        spreads[0][p] = absolute(fresh[p] - level);
+        spreads[1][p] = absolute(old[p] - old_level);
+    }
+    EACH(age, 2) {
+        const vec *cell = age ? old : fresh;
+        vec across = cell[1] + cell[3] - cell[0] - cell[2], down = cell[2] + cell[3] - cell[0] - cell[1];
+        xx += across * across, yy += down * down, xy += across * down;
+    }
+    EACH(k, 3) {
+        vec hidden = __builtin_convertvector(AS_IVEC(past->memory[2 * x] >> 11 * k & 2047), vec);
+        features[16 + k] = hidden * (k < 2 ? 1.0f / 1023 : 1.0f / 511) - 1.0f;
+    }
+    features[19] = AGE(past, x);
+    features[20] = wide * trust * (GAIN / 12);
+    features[21] = (xx - yy) / (xx + yy + FLAT_SLOPE);
+    features[22] = 2.0f * xy / (xx + yy + FLAT_SLOPE);
+    features[23] = MAGNITUDE(wide_size * trust * (1.0f / 12));
+    features[28] = level;
+    EACH(age, 2) features[29 + age] = MAGNITUDE(MEAN(spreads[age]));
+    features[31] = STEP_X * STEP_Y;
+}
 
 STAGE RUN(PARAMETERS int unused) {
-    if (IDLE) return;
-    EACH_ROW(y, 1) for (int i = 0; i < 4 * WIDTH * strip.vectors; i++) {
-        Features features = {{0}};
-        if ((uint)(strip.x + i) < (uint)MAP_WIDTH && (uint)y < (uint)MAP_HEIGHT)
-            features = describe_cell(ARGUMENTS strip.x + i, y);
-        global float *first = PLACE(ARGUMENTS 0, 0, i, y);
-        EACH(c, CHANNELS) first[c * CHANNEL_PITCH] = features.blocks[c / 4][c % 4];
+    EACH_ROW(y, 1) {
+        if (y < strip.top - MARGIN || y >= strip.bottom + MARGIN) continue;
+        const int row = clamp(y, 0, MAP_HEIGHT - 1);  // WRITE stores zeros outside the frame
+        Taps taps[2];
+        EACH(level, 2) find_taps(ARGUMENTS 2 * row + level, taps + level);
+        for (int v = 0; v < strip.vectors; v++) {
+            Past past;
+            load_past(ARGUMENTS v, row, &past);
+            ROLLED for (int x = 0; x < 4; x++) {
+                vec features[CHANNELS];
+                describe_phase(ARGUMENTS v, x, taps, &past, features);
+                EACH(c, CHANNELS) WRITE(ARGUMENTS c, v, x & 3, y, features[c]);
+            }
+        }
     }
 }

@@ -3,6 +3,7 @@
 
 STRUCT(Eight, float8 c[4];);
 typedef float8 __attribute__((aligned(4))) unaligned_eight;
+typedef uchar16 __attribute__((aligned(1))) unaligned_bytes;
 #define EIGHT_AT(pointer) (*(global unaligned_eight *)(pointer))
 #define ZERO_TO_SEVEN ((int8)(0, 1, 2, 3, 4, 5, 6, 7))
 #define LEAST(a, b) ((a) < (b) ? (a) : (b))
@@ -15,19 +16,21 @@ FUNCTION float8 bounded8(float8 value, float most) {
     return LEAST(positive, most);
 }
 
+FUNCTION float8 get_elements(global const uchar *memory, int element, long index) {
+    if (element == UINT8) return TO_FLOAT8(vload8(0, memory + index)) * (1.0f / 255.0f);
+    if (element == UINT16) return TO_FLOAT8(vload8(0, (global const ushort *)memory + index)) * (1.0f / 65535.0f);
+    if (element == FLOAT16) return vload_half8(0, (global const half *)memory + index);
+    float8 words = EIGHT_AT((global const float *)memory + index);
+    if (element == FLOAT32) return words;
+    return TO_FLOAT8(as_int8(element == HIGH24 ? as_uint8(words) >> 8 : as_uint8(words) & 0xffffff)) / 16777215.0f;
+}
+
 #ifdef USES_SOURCE
 #ifdef SWIZZLED
 #define LOADS_VECTORS 0
 #else
 #define LOADS_VECTORS (ELEMENT != RGB10_A2 && SOURCE_CHANNELS >= 3)
 #endif
-
-FUNCTION float8 get_elements(global const uchar *memory, long index) {
-    if (ELEMENT == UINT8) return TO_FLOAT8(vload8(0, memory + index)) * (1.0f / 255.0f);
-    if (ELEMENT == UINT16) return TO_FLOAT8(vload8(0, (global const ushort *)memory + index)) * (1.0f / 65535.0f);
-    if (ELEMENT == FLOAT16) return vload_half8(0, (global const half *)memory + index);
-    return EIGHT_AT((global const float *)memory + index);
-}
 
 FUNCTION Eight straight_eight(PARAMETERS int x, int y) {
     Eight pixels;
@@ -43,7 +46,7 @@ FUNCTION Eight straight_eight(PARAMETERS int x, int y) {
         EACH(c, 4) pixels.c[c] = TO_FLOAT8(words >> 8 * c & 255) * (1.0f / 255.0f);
     } else {
         float8 parts[4];
-        EACH(k, SOURCE_CHANNELS) parts[k] = get_elements(source, first + 8 * k) * SOURCE_GAIN;
+        EACH(k, SOURCE_CHANNELS) parts[k] = get_elements(source, ELEMENT, first + 8 * k) * SOURCE_GAIN;
         pixels.c[3] = 1.0f;
         EACH(c, SOURCE_CHANNELS) EACH(i, 8)
             pixels.c[c][i] = parts[(i * SOURCE_CHANNELS + c) / 8][(i * SOURCE_CHANNELS + c) % 8];
@@ -52,7 +55,8 @@ FUNCTION Eight straight_eight(PARAMETERS int x, int y) {
     pixels.c[0] = red;
     pixels.c[2] = blue;
     if (ALPHA == PREMULTIPLIED) EACH(c, 3) pixels.c[c] /= alpha > 0.0f ? LEAST(alpha, 1.0f) : 1.0f;
-    if (ELEMENT != UINT8 || ALPHA == PREMULTIPLIED) EACH(c, 4) pixels.c[c] = bounded8(pixels.c[c], c < 3 ? BRIGHTEST : 1.0f);
+    if (ELEMENT != UINT8 || ALPHA == PREMULTIPLIED)
+        EACH(c, 4) pixels.c[c] = bounded8(pixels.c[c], c < 3 ? BRIGHTEST : 1.0f);
     return pixels;
 }
 
@@ -101,9 +105,10 @@ FUNCTION Eight decoded_eight(Eight pixels) {
 }
 
 FUNCTION void set_elements(global uchar *memory, long index, float8 values) {
+    ushort8 levels = __builtin_convertvector(TO_INT8(values * 65535.0f + 0.5f), ushort8);
     if (ELEMENT == FLOAT16) vstore_half8(values, 0, (global half *)memory + index);
     else if (ELEMENT == FLOAT32) EIGHT_AT((global float *)memory + index) = values;
-    else vstore8(__builtin_convertvector(TO_INT8(values * 65535.0f + 0.5f), ushort8), 0, (global ushort *)memory + index);
+    else vstore8(levels, 0, (global ushort *)memory + index);
 }
 
 // Writes the first `count` of them.

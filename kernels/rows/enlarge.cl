@@ -11,8 +11,8 @@
 #define CANVAS_PITCH ((frame.out_width + 32) & ~7)
 #define OWNED_FROM(place, size, out_size) (int)((2L * (place) * (out_size) + (size) - 1) / (2L * (size)))
 
-STRUCT(Canvas, global int *next_row; global int *firsts; global float *shares; global float *ring; global float *finished;
-       int left; int right; int top; int bottom; int start; int pitch; int taps;);
+STRUCT(Canvas, global int *next_row; global int *firsts; global float *shares; global float *ring;
+       global float *finished; int left; int right; int top; int bottom; int start; int pitch; int taps;);
 
 FUNCTION void transpose(float8 *rows) {
     float8 pairs[8], fours[8];

@@ -13,7 +13,6 @@ typedef JOIN(float, WIDTH) vec;
 typedef JOIN(int, WIDTH) ivec;
 typedef JOIN(uint, WIDTH) uvec;
 typedef vec __attribute__((aligned(4))) unaligned_vec;
-typedef uchar16 __attribute__((aligned(1))) unaligned_bytes;
 #ifdef SWIZZLED
 #define PLAIN_BYTES 0
 #else

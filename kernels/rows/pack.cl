@@ -1,19 +1,6 @@
 // Writes the strip's own columns of the picture: to the frame, or to the buffer MAPS for shrinking.
 // Plain 8-bit pixels are rounded and packed before they are put back in order, which takes a third of the permutes.
 
-// From a vector for each phase to vectors of neighbouring pixels.
-FUNCTION void join_phases(uvec *pixels, global uvec *out) {
-    uvec zipped[PHASES];
-    EACH(round, 4) if (1 << round < PHASES) {
-        EACH(i, PHASES / 2) {
-            zipped[2 * i].even = pixels[i].lo, zipped[2 * i].odd = pixels[i + PHASES / 2].lo;
-            zipped[2 * i + 1].even = pixels[i].hi, zipped[2 * i + 1].odd = pixels[i + PHASES / 2].hi;
-        }
-        EACH(i, PHASES) pixels[i] = zipped[i];
-    }
-    EACH(i, PHASES) out[i] = pixels[i];
-}
-
 #if !defined(MAPS) && PLAIN_BYTES
 #if ALPHA != NO_ALPHA
 FUNCTION bool opaque_around(PARAMETERS int y) {
@@ -36,10 +23,10 @@ FUNCTION void pack_row(PARAMETERS int origin, int left, int right, int y) {
             pixels[x] = 0xff000000;
             EACH(c, 3) {
                 ivec level = TO_IVEC(saturated(IN0(ARGUMENTS c, v, x, y)) * 255.0f + 0.5f);
-                pixels[x] |= JOIN(as_uint, WIDTH)(level) << 8 * (BGR ? 2 - c : c);
+                pixels[x] |= AS_UVEC(level) << 8 * (BGR ? 2 - c : c);
             }
         }
-        join_phases(pixels, (global uvec *)words + v * PHASES);
+        store_phases((global uvec *)words + v * PHASES, pixels, PHASES);
     }
 #if ALPHA != NO_ALPHA
     if (!opaque_around(ARGUMENTS y)) for (int i = left; i < right; i += 8) {
@@ -60,8 +47,8 @@ FUNCTION void pack_row(PARAMETERS int origin, int left, int right, int y) {
     const int plane = PHASES * LANES;
     for (int v = 0; v < strip.vectors; v++) {
         uvec pixels[CHANNELS][PHASES];
-        EACH(x, PHASES) EACH(c, CHANNELS) pixels[c][x] = JOIN(as_uint, WIDTH)(IN0(ARGUMENTS c, v, x, y));
-        EACH(c, CHANNELS) join_phases(pixels[c], (global uvec *)(STAGING + c * plane) + v * PHASES);
+        EACH(x, PHASES) EACH(c, CHANNELS) pixels[c][x] = AS_UVEC(IN0(ARGUMENTS c, v, x, y));
+        EACH(c, CHANNELS) store_phases((global uvec *)(STAGING + c * plane) + v * PHASES, pixels[c], PHASES);
     }
 #ifdef MAPS
     for (int i = left; i < right; i++)
@@ -77,8 +64,10 @@ FUNCTION void pack_row(PARAMETERS int origin, int left, int right, int y) {
 #endif
 
 STAGE RUN(PARAMETERS int unused) {
-    const int width = GRID == CELLS ? frame.out_width : MAP_WIDTH, height = GRID == CELLS ? frame.out_height : MAP_HEIGHT;
-    const int origin = SCALED(strip.x), left = SCALED(STRIP_MARGIN), right = min(left + SCALED(STRIP_STEP), width - origin);
+    const int width = GRID == CELLS ? frame.out_width : MAP_WIDTH;
+    const int height = GRID == CELLS ? frame.out_height : MAP_HEIGHT;
+    const int origin = SCALED(strip.x), left = SCALED(STRIP_MARGIN);
+    const int right = min(left + SCALED(STRIP_STEP), width - origin);
     EACH_ROW(y, 1)
         if (y >= SCALED(strip.top) && y < min(SCALED(strip.bottom), height)) pack_row(ARGUMENTS origin, left, right, y);
 }

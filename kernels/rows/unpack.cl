@@ -1,15 +1,5 @@
 // The frame's colour, or its four RAW planes. Plain 8-bit pixels have a path of their own.
 
-// From four vectors of neighbouring pixels to one for each phase.
-FUNCTION void split_phases(global const uvec *in, uvec *phases) {
-    uvec even[2] = {(uvec)(in[0].even, in[1].even), (uvec)(in[2].even, in[3].even)};
-    uvec odd[2] = {(uvec)(in[0].odd, in[1].odd), (uvec)(in[2].odd, in[3].odd)};
-    phases[0] = (uvec)(even[0].even, even[1].even);
-    phases[1] = (uvec)(odd[0].even, odd[1].even);
-    phases[2] = (uvec)(even[0].odd, even[1].odd);
-    phases[3] = (uvec)(odd[0].odd, odd[1].odd);
-}
-
 STAGE RUN(PARAMETERS int unused) {
     if (IDLE) return;
     global uint *words = (global uint *)STAGING;
@@ -31,7 +21,7 @@ STAGE RUN(PARAMETERS int unused) {
             ivec transparent = 0;
             for (int v = 0; v < strip.vectors; v++) {
                 uvec phases[4];
-                split_phases((global const uvec *)words + 4 * v, phases);
+                load_phases((global const uvec *)words + 4 * v, phases, 4);
                 EACH(x, 4) {
                     transparent |= phases[x] >> 24 == 0;
                     EACH(c, 3) {
@@ -49,8 +39,8 @@ STAGE RUN(PARAMETERS int unused) {
         }
         for (int v = 0; v < strip.vectors; v++) EACH(c, CHANNELS) {
             uvec phases[4];
-            split_phases((global const uvec *)STAGING + 4 * (c * VECTORS + v), phases);
-            EACH(x, 4) WRITE(ARGUMENTS c, v, x, y, JOIN(as_float, WIDTH)(phases[x]));
+            load_phases((global const uvec *)STAGING + 4 * (c * VECTORS + v), phases, 4);
+            EACH(x, 4) WRITE(ARGUMENTS c, v, x, y, AS_VEC(phases[x]));
         }
     }
 }

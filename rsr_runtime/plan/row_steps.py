@@ -11,7 +11,6 @@ from .request import Request
 from .resources import DISPLAY, ONE, Count, Extent, Resource, weights_buffer
 from .stages import CONVOLUTIONS, FILLERS, SOURCES, Stage, find_margins, find_stored, grid_margin, round_up
 from .steps import Section, Step, WeightTable, picture_traffic, stage_defines, step_name
-from .temporal import library_sections
 from .variants import Traits, Variant
 
 SINKS = ("pack", "enlarge", "save")
@@ -58,7 +57,7 @@ class RowSteps:
         ring_rows, table, strips = _ring_rows(stages, margins, stored), WeightTable(1), self.strips
         lanes = strips.width * strips.vectors
         accessors: dict[Stage, str] = {}
-        sections, runs = library_sections(stages), []
+        sections, runs = [], []
         ring_at = strips.width  # loads reach a lane before a ring
         staging = 3 * 16 * lanes + 8  # packing stages a whole row
         for number, stage in enumerate(stages):
@@ -77,8 +76,6 @@ class RowSteps:
                 defines |= {"SHARPENS": int(self.request.sharpen), "TAPS": taps, "CANVAS_ROWS": rows}
                 staging = max(staging, 8 * 2 * stage.scale2 * (lanes + 3 * round_up(lanes, 8)) + 8)
                 sections.append(Section(("tiles/filter.cl",), {}))
-            elif stage.op == "blend":
-                staging = max(staging, 4 * stage.inputs[0].channels * lanes)
             elif "maps" in stage.writes:
                 defines |= {"MAPS": "maps", "MAP_AT": 0, "BAND_MARGIN": 0}
             if stage in stored:
@@ -90,6 +87,12 @@ class RowSteps:
                 runs.append(f"run{number}(ARGUMENTS 0);")
             accessors[stage] = f"read{number}" if stage in stored else f"value{number}"
             sections.append(Section(tuple(f"rows/{file}.cl" for file in files), defines))
+        libraries = ["rows/eights.cl", "rows/phases.cl"]
+        cache_defines: dict[str, int | str] = {}
+        cache_size = 0
+        if self.model.temporal:
+            libraries += ["temporal/state.cl", "rows/gather.cl"]
+            cache_defines, cache_size, ring_at = self._sample_cache(ring_at, staging)
         lead = 2 * max(grid_margin(stage, margin) for stage, margin in margins.items())
         launch_defines: dict[str, int | str] = {
             "ZERO_BORDER": int(self.model.border == "zero"),
@@ -97,27 +100,26 @@ class RowSteps:
             "WIDTH": strips.width,
             "VECTORS": strips.vectors,
             "STRIP_MARGIN": strips.margin,
-            "SAMPLE_MARGIN": strips.margin,
             "BATCH": self.variant.batch,
             "SPILL_PITCH": strips.spill_pitch,
             "SPILL_MARGIN": strips.spill_margin,
             "LAUNCH_MARGIN": launch_margin,
             "LEAD": round_up(lead, 4),
             "STAGING_AT": ring_at,
-            "RINGS_SIZE": round_up(ring_at + staging, 1024),
+            "RINGS_SIZE": round_up(ring_at + staging + cache_size, 1024),
             "STAGES": " ".join(runs),
         }
         reads = tuple(dict.fromkeys(self.resources[name] for stage in stages for name in stage.reads))
         writes = tuple(dict.fromkeys(self.resources[name] for stage in stages for name in stage.writes))
         if any(resource.is_picture for resource in reads + writes):
-            sections.insert(0, Section(("rows/eights.cl",), {}))
+            sections.insert(0, Section(tuple(libraries), {}))
         weights = table.array()
         spilling = [stage for stage in stages if stage.op in ("save", "restore")]
         spilled_bytes = sum(stage.channels * stage.scale2**2 for stage in spilling)
         return Step(
             name=step_name([stage for stage in stages if stage not in spilling] or stages),
             shape="rows",
-            defines=launch_defines,
+            defines=launch_defines | cache_defines,
             sections=tuple(sections),
             reads=(*reads, weights_buffer(weights, "storage", 1)) if weights.size else reads,
             writes=writes,
@@ -125,6 +127,19 @@ class RowSteps:
             macs=sum(stage.macs for stage in stages),
             traffic=spilled_bytes + picture_traffic(reads + writes, self.model.scale),
         )
+
+    def _sample_cache(self, tags_at: int, staging: int) -> tuple[dict[str, int | str], int, int]:
+        """For kernels/rows/gather.cl: its defines, the floats that it adds past the staging, and where that now starts.
+
+        The tags lie among the rings, which each job clears.
+        """
+        strips = self.strips
+        rows = 2 * (4 + strips.margin) + 4  # render rows from blending's first to describing's last, at a ratio of 1
+        staging_at = tags_at + round_up(rows, 16)
+        cache_at = round_up(staging_at + staging, 16)
+        size = rows * (7 * 4 * 8 * strips.vectors + 1) * strips.width
+        defines: dict[str, int | str] = {"SAMPLE_MARGIN": strips.margin, "TAGS_AT": tags_at, "CACHE_ROWS": rows}
+        return defines | {"CACHE_AT": cache_at}, size + 16, staging_at
 
     def _convolution(self, stage: Stage, table: WeightTable) -> tuple[list[str], dict[str, int | str], int]:
         """Its file, its defines, and the floats of staging that it needs."""

@@ -8,7 +8,7 @@ from .request import Request
 from .resources import DISPLAY, Extent, Resource, gate_buffer, maps_buffer
 from .row_steps import RowSteps, Strips, canvas_buffer
 from .stages import SOURCES, Stage, ceil_div, find_margins, grid_margin, round_up, with_sources
-from .steps import Plan, order_passes, picture_resources
+from .steps import Plan, Section, Step, order_passes, picture_resources
 from .temporal import temporal_buffers
 from .tile_steps import StoredMap, TileSteps
 from .tiles import launch_margins, store_maps
@@ -47,7 +47,7 @@ def plan_rows(stages: list[Stage], model: Model, request: Request, traits: Trait
 
     rows = RowSteps(model, request, traits, variant, strips, resources)
     tiles = TileSteps(model, traits, Variant(), stored, resources, request, strips.margin)
-    steps = [tiles.step(Group([stage], ()).shaped(FIRST_TILE, 1), 0) for stage in first] + rows.steps(launches)
+    steps = [_whole_launch(tiles, stage) for stage in first] + rows.steps(launches)
     if gate:
         steps.insert(1, tiles.excite(gate, strips.step))
     steps += [tiles.step(group, margin) for group, margin in zip(groups, margins, strict=True)]
@@ -60,6 +60,16 @@ def plan_rows(stages: list[Stage], model: Model, request: Request, traits: Trait
         scratch_limit=traits.buffer_limit,
         output_limit=traits.buffer_limit,
     )
+
+
+def _whole_launch(tiles: TileSteps, stage: Stage) -> Step:
+    """A GPU's step, with vector code in the place of its last file. That code needs an output that does not shrink."""
+    step = tiles.step(Group([stage], ()).shaped(FIRST_TILE, 1), 0)
+    if tiles.request.resample == "shrink" or stage.op != "warp":
+        return step
+    *libraries, own = step.sections
+    vectors = Section(("rows/eights.cl", f"rows/{stage.op}.cl"), own.defines)
+    return dataclasses.replace(step, sections=(*libraries, vectors))
 
 
 def _enlarging_in_strips(stages: list[Stage], scale: int, sharpen: bool) -> list[Stage]:
