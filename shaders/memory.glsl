@@ -8,16 +8,19 @@ STRUCT(Tile, int x; int y; int width; int height;);
 
 // Halves lie in memory as plain words, so a device needs half arithmetic but no 16-bit storage.
 #if HALF_MATH
+#define real2 f16vec2
 #define real4 f16vec4
 #define stored4 uvec2
 uvec2 narrowed(real4 value) { return uvec2(packFloat2x16(value.xy), packFloat2x16(value.zw)); }
 real4 widened(uvec2 value) { return real4(unpackFloat2x16(value.x), unpackFloat2x16(value.y)); }
 #elif HALF_MAPS
+#define real2 vec2
 #define real4 vec4
 #define stored4 uvec2
 uvec2 narrowed(vec4 value) { return uvec2(packHalf2x16(value.xy), packHalf2x16(value.zw)); }
 vec4 widened(uvec2 value) { return vec4(unpackHalf2x16(value.x), unpackHalf2x16(value.y)); }
 #else
+#define real2 vec2
 #define real4 vec4
 #define stored4 vec4
 #define narrowed(value) (value)
@@ -25,6 +28,10 @@ vec4 widened(uvec2 value) { return vec4(unpackHalf2x16(value.x), unpackHalf2x16(
 #endif
 #define TO_REAL4(value) real4(value)
 #define TO_FLOAT4(value) vec4(value)
+#define PAIR(first, second) real2(first, second)
+#define BOTH(value) real2(value)
+#define LOAD_HALVES(words, index) widened(words[index])
+#define STORE_HALVES(words, index, value) words[index] = narrowed(value)
 #define LOAD_MAP(index) widened(MAPS[index])
 #define STORE_MAP(index, value) MAPS[index] = narrowed(value)
 #define LOAD_POOL(index) widened(pool[index])

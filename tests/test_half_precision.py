@@ -5,10 +5,11 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from support import levels_apart, need, random_model, run, sample_frame
+from test_parity import TOLERANCE, error
 
 from rsr_runtime import Upscaler
 from rsr_runtime.model import load_model
-from rsr_runtime.plan import PixelFormat, Request, Traits, Variant, make_plan
+from rsr_runtime.plan import PixelFormat, Request, Traits, Variant, fusion, make_plan, tile_steps
 from rsr_runtime.plan.source import glsl_source
 from rsr_runtime.runtime.options import read_options
 from rsr_runtime.runtime.probe import probe_frame
@@ -59,3 +60,15 @@ def test_half_arithmetic_asks_vulkan_for_nothing_but_float16(kind, tmp_path):
         (tmp_path / "step.comp").write_text(glsl_source(plan, step, "450"))
         listing = run("glslangValidator", "-V", "-H", "step.comp", cwd=tmp_path, text=True).stdout
         assert {line.split()[1] for line in listing.splitlines() if "Capability" in line} == {"Shader", "Float16"}
+
+
+def test_winograds_kernel_matches_in_fp32(backend, monkeypatch):
+    """Half arithmetic would hide a small mistake, and few devices without a GPU have it."""
+    as_half = fusion.takes_winograd
+    for module in (fusion, tile_steps):
+        monkeypatch.setattr(module, "takes_winograd", lambda stage, _: as_half(stage, Variant(precision="half")))
+    with Upscaler(random_model("rendersr"), backend=backend, variant=Variant()) as upscale:
+        for size in [(1, 1), (37, 45)]:
+            assert error(upscale, *size) < TOLERANCE
+        steps = upscale._pipeline.schedule.plan.steps
+    assert any("tiles/conv_winograd.cl" in section.files for step in steps for section in step.sections)

@@ -1,10 +1,12 @@
 """The launches of one frame, from this checkout or from the release, and how to count a whole launch."""
 
 import json
+import math
 import os
 import subprocess
 import sys
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -72,15 +74,22 @@ def release_launches(name: str, size: Size, display: Size, folder: Path) -> list
 
 
 def count_launch(launch: Launch, wave_size: int, run_wave: Callable[[Size, int], Tally]) -> Tally:
-    """Only the last groups of a row or column are cut short, so one in the middle stands for all the others."""
-    total = Tally()
-    for across, columns in _samples(launch.groups[0]):
-        for down, rows in _samples(launch.groups[1]):
-            for first_item in range(0, launch.group_size, wave_size):
-                total = total.plus(run_wave((across, down), first_item), columns * rows)
-    return total
+    """Only the last group of a row is cut short, so one in the middle stands for the others. Likewise for the rows."""
+    columns, rows = launch.groups
 
+    @cache
+    def count_row(down: int) -> Tally:
+        total = Tally()
+        for across, times in (((columns - 1) // 2, columns - 1), (columns - 1, 1)):
+            for first_item in range(0, launch.group_size * bool(times), wave_size):
+                total = total.plus(run_wave((across, down), first_item), times)
+        return total
 
-def _samples(count: int) -> list[tuple[int, int]]:
-    """Groups, and how many each stands for."""
-    return [(0, 1)] if count == 1 else [((count - 1) // 2, count - 1), (count - 1, 1)]
+    def count_rows(first: int, last: int) -> Tally:
+        """A launch may have rows to spare at its end, so halve the run until its ends agree."""
+        if math.isclose(count_row(first).vector, count_row(last).vector, rel_tol=0.01):
+            return Tally().plus(count_row(last), last - first + 1)
+        middle = (first + last) // 2
+        return count_rows(first, middle).plus(count_rows(middle + 1, last))
+
+    return count_row(rows - 1).plus(count_rows(0, rows - 2)) if rows > 1 else count_row(0)

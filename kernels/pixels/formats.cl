@@ -28,7 +28,7 @@
 #define IS_NAN(value) ((BITS(value) & 0x7fffffffu) > 0x7f800000u)
 
 FUNCTION float bounded(float value, float most) {
-    return IS_NAN(value) ? 0.0f : value < 0.0f ? 0.0f : value > most ? most : value;
+    return IS_NAN(value) ? 0.0f : clamp(value, 0.0f, most);
 }
 
 FUNCTION float4 bounded4(float4 value, float most) {

@@ -12,11 +12,11 @@
 STRUCT(Controls, float4 blocks[6];);
 STRUCT(Cell, float4 pixels[4];);
 
-FUNCTION float4 sigmoid(float4 value) { return 1.0f / (1.0f + exp2(CLAMPED4(value, -40.0f, 40.0f) * -1.44269504f)); }
+FUNCTION float4 sigmoid(float4 value) { return 1.0f / (1.0f + exp2(LEAST4(value * -1.44269504f, SPLAT(60.0f)))); }
 
 // What one unit of detail adds to a cell: nothing on flat colour, and at an edge the colour that changes there.
 FUNCTION float4 detail_colour(Gathered all, float4 old) {
-    float4 fresh = LUMAS(all.sharp), covariance = SPLAT(GREY_BIAS);
+    float4 fresh = EACH_PIXEL(LUMA, all.sharp), covariance = SPLAT(GREY_BIAS);
     float level = mean(fresh), contrast = mean(fabs(fresh - level) + fabs(old - level));
     EACH(p, 4) covariance += all.sharp[p] * (0.25f * (LANE(fresh, p) - level));
     covariance *= min(8.0f * contrast, MAX_DETAIL) / LUMA(covariance);
@@ -25,15 +25,16 @@ FUNCTION float4 detail_colour(Gathered all, float4 old) {
 }
 
 FUNCTION Cell blend_cell(PARAMETERS int x, int y, Controls controls, bool owned) {
-    float trust = UNPACKED_PASSAGE(warped[PASSAGE_AT(x, y)]).x, follow = sigmoid(controls.blocks[4]).x;
-    float4 keep = sigmoid(-controls.blocks[0]) * trust, correct = sigmoid(controls.blocks[1]), olds[4];
+    float trust = UNPACKED_PASSAGE(warped[PASSAGE_AT(x, y)]).x;
+    float follow = sigmoid(controls.blocks[4]).x * ERROR_GAIN(trust);
+    float4 keep = sigmoid(-controls.blocks[0]) * trust, correct = sigmoid(controls.blocks[1]) * ERROR_GAIN(trust), olds[4];
     Shaping shaping;
     shaping.sharpen = sigmoid(controls.blocks[2]);
     shaping.stretch = controls.blocks[4].y;
     shaping.shear = controls.blocks[4].z;
-    Gathered all = gather(ARGUMENTS x, y, trust, shaping);
-    EACH(p, 4) olds[p] = old_pixel(ARGUMENTS x, y, p, trust, all.sharp[p]);
-    float4 detail = detail_colour(all, LUMAS(olds));
+    Gathered all = gather(ARGUMENTS x, y, shaping);
+    EACH(p, 4) olds[p] = TRUSTED(warped_pixel(ARGUMENTS x, y, p), all.sharp[p], trust);
+    float4 detail = detail_colour(all, EACH_PIXEL(LUMA, olds));
 
     Cell cell;
     EACH(p, 4) {
@@ -49,7 +50,7 @@ FUNCTION Cell blend_cell(PARAMETERS int x, int y, Controls controls, bool owned)
         cell.pixels[p].w = mixed.w;
         float4 kept = LEAST4(MOST4(mixed, SPLAT(0.0f)), LEAST4(ceiling, SPLAT(1.0f)));
         kept.w = mixed.w;
-        if (owned) history[PIXEL_AT(2 * x + p % 2, 2 * y + p / 2)] = TO_TEXEL(kept * WHITE);
+        if (owned) history[PIXEL_AT(2 * x, 2 * y + p / 2) + p % 2] = TO_TEXEL(kept * WHITE);
     }
     if (owned) {
         Memory memory = unpacked_memory(warped[MEMORY_AT(x, y)]);

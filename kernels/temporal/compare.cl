@@ -17,8 +17,15 @@ FUNCTION void compare_sample(PARAMETERS int x, int y) {
         EACH(j, 4) sum += LANE(horizontal, j) * LEVELS(warped[row + columns[j]]);
         old += LANE(vertical, i) * sum;
     }
-    float4 colour = load_pixel(ARGUMENTS x, y) * WHITE;
+    float4 colour = load_pixel(ARGUMENTS x, y), error = colour - old * (1.0f / WHITE);
+    if (ALPHA == NO_ALPHA) colour.w = LUMA(colour), error.w = LUMA(error);
     int at = 2 * ((y - FIRST_SAMPLE_ROW) * frame.width + x);
-    samples[at] = TO_TEXEL(colour);
-    samples[at + 1] = TO_TEXEL((colour - old) * (ERROR_UNIT / WHITE) + ERROR_ZERO);
+#if HALF_MAPS
+    // Some devices cut a float to a half, so a level that came out a hair too low would lose a whole step.
+    STORE_HALVES(samples, at, TO_REAL4(colour * (SAMPLE_UNIT * 1.000001f)));
+    STORE_HALVES(samples, at + 1, TO_REAL4(error * SAMPLE_ERROR_UNIT));
+#else
+    samples[at] = TO_TEXEL(colour * WHITE);
+    samples[at + 1] = TO_TEXEL(error * ERROR_UNIT + ERROR_ZERO);
+#endif
 }

@@ -15,9 +15,10 @@ FUNCTION Features describe_cell(PARAMETERS int x, int y) {
     Shaping unused;
     unused.sharpen = SPLAT(0.0f);
     unused.stretch = unused.shear = 0.0f;
-    Gathered all = gather(ARGUMENTS x, y, passage.x, unused);
-    EACH(p, 4) olds[p] = old_pixel(ARGUMENTS x, y, p, passage.x, all.sharp[p]), sizes[p] = fabs(all.wide_error[p]);
-    float4 old = LUMAS(olds), fresh = LUMAS(all.sharp);
+    Gathered all = gather(ARGUMENTS x, y, unused);
+    EACH(p, 4) olds[p] = warped_pixel(ARGUMENTS x, y, p), sizes[p] = fabs(all.wide_error[p]);
+    float4 fresh = EACH_PIXEL(SAMPLE_LUMA, all.sharp), old = TRUSTED(EACH_PIXEL(LUMA, olds), fresh, passage.x);
+    float error_gain = ERROR_GAIN(passage.x);
     float level = mean(fresh);
 
     // The old and the new slope, across and down. Their products give twice the edge's angle.
@@ -29,11 +30,11 @@ FUNCTION Features describe_cell(PARAMETERS int x, int y) {
     Features features;
     features.blocks[0] = GAIN * (old - level);
     features.blocks[1] = GAIN * (fresh - level);
-    features.blocks[2] = GAIN * LUMAS(all.narrow_error);
+    features.blocks[2] = GAIN * error_gain * EACH_PIXEL(SAMPLE_LUMA, all.narrow_error);
     features.blocks[3] = all.coverage;
     features.blocks[4] = unpacked_memory(warped[MEMORY_AT(x, y)]).hidden_and_age;
-    features.blocks[5] = FLOAT4(GAIN * mean(LUMAS(all.wide_error)), (xx - yy) * fading, 2.0f * xy * fading,
-                                magnitude(mean(LUMAS(sizes))));
+    features.blocks[5] = FLOAT4(GAIN * error_gain * mean(EACH_PIXEL(LUMA, all.wide_error)), (xx - yy) * fading,
+                                2.0f * xy * fading, magnitude(error_gain * mean(EACH_PIXEL(LUMA, sizes))));
     features.blocks[6] = passage;
     features.blocks[7] = FLOAT4(level, magnitude(mean(fabs(fresh - level))), magnitude(mean(fabs(old - mean(old)))),
                                 STEP_X * STEP_Y);

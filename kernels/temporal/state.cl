@@ -2,7 +2,8 @@
 //
 // Layout   history  [display row][column] of RGBA, both sides even; then a Memory for each cell
 //          warped   the same, moved to where its surfaces are now; then a Passage for each cell
-//          samples  [render row from FIRST_SAMPLE_ROW][column] of two texels: the frame's colour, and its error
+//          samples  [render row from FIRST_SAMPLE_ROW][column] of two texels: the frame's colour, and its error.
+//                   Without alpha, the fourth channel of each is its luma. Under HALF_MAPS both are halves
 // Defines  SAMPLE_MARGIN (cells past the band whose samples are kept), SHRINKS (then all are kept)
 
 #ifdef __OPENCL_C_VERSION__
@@ -37,6 +38,19 @@ uvec2 TO_TEXEL(vec4 levels) {
 #define WHITE 65535.0f
 #define ERROR_UNIT 16384.0f  // errors run from -2 to 2
 #define ERROR_ZERO 32768.0f
+
+#if HALF_MAPS
+#define SAMPLE_UNIT 255.0f  // so that 8-bit colour is exact
+#define SAMPLE_ERROR_UNIT 255.0f
+#define SAMPLE_COLOUR(index) LOAD_HALVES(samples, 2 * (index))
+#define SAMPLE_ERROR(index) LOAD_HALVES(samples, 2 * (index) + 1)
+#else
+#define SAMPLE_UNIT WHITE
+#define SAMPLE_ERROR_UNIT ERROR_UNIT
+#define SAMPLE_COLOUR(index) LEVELS(samples[2 * (index)])
+#define SAMPLE_ERROR(index) (LEVELS(samples[2 * (index) + 1]) - ERROR_ZERO)
+#endif
+#define SAMPLE_LUMA(sample) (ALPHA == NO_ALPHA ? (sample).w : LUMA(sample))
 
 #define CELLS_ACROSS WIDTH_OF(CELLS)
 #define CELLS_DOWN HEIGHT_OF(CELLS)

@@ -98,7 +98,8 @@ FUNCTION void warp_pixels(PARAMETERS int x, int y, float across, float down) {
     // A sharp filter would draw dark rings around lights, so it may go only a little below the four nearest pixels.
     EACH(p, 4) {
         float4 levels = LEAST4(MOST4(sums[p], RING_FLOOR * darkest[p]), SPLAT(WHITE));
-        warped[PIXEL_AT(2 * x + p % 2, 2 * y + p / 2)] = TO_TEXEL(levels);
+        if (ALPHA == NO_ALPHA) levels.w = WHITE;
+        warped[PIXEL_AT(2 * x, 2 * y + p / 2) + p % 2] = TO_TEXEL(levels);
     }
 }
 

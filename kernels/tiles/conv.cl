@@ -23,12 +23,8 @@ FUNCTION void RUN(PARAMETERS int item) {
             real4 sums[ITEM_ROWS * ITEM_BLOCKS];
             EACH(r, ITEM_ROWS) EACH(b, ITEM_BLOCKS) sums[r * ITEM_BLOCKS + b] = weight_at(WEIGHTS_AT + first + b);
             // A slice is one column of the kernel for one input block.
-#if SLICES_AT_ONCE == IN_BLOCKS * SIZE
-            EACH(slice, SLICES_AT_ONCE) {
-#else
             ROLLED for (int start = 0; start < IN_BLOCKS * SIZE; start += SLICES_AT_ONCE) EACH(s, SLICES_AT_ONCE) {
-                int slice = start + s;
-#endif
+                int slice = SLICES_AT_ONCE == IN_BLOCKS * SIZE ? s : start + s;
                 int along = QUOTIENT(slice, SIZE) * block_stride + REMAINDER(slice, SIZE);
                 int slice_at = (first * IN_BLOCKS * SIZE + slice * ITEM_BLOCKS) * SIZE * 4;
                 real4 column[ITEM_ROWS + SIZE - 1];

@@ -17,6 +17,8 @@
 #define BOTTOM (SCALED(tile.y + tile.height) + MARGIN)
 #define COLUMNS (SCALED(TILE_WIDTH) + 2 * MARGIN)
 #define ROWS (SCALED(TILE_HEIGHT) + 2 * MARGIN)
+#define IN_TILE(column, row) \
+    ((column) >= LEFT + MARGIN && (column) < RIGHT - MARGIN && (row) >= TOP + MARGIN && (row) < BOTTOM - MARGIN)
 #define POOL_INDEX(block, column, row) (POOL_AT + ((block) * ROWS + (row) - TOP) * COLUMNS + (column) - LEFT)
 
 // Items take a region's pieces in turn. All go round equally often, so a single round is no loop; a piece past the

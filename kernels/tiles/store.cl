@@ -1,4 +1,6 @@
 // A stage's own map: in the pool for this launch (POOL_AT >= 0), in the buffer MAPS for later ones, or both.
+//
+// Defines  READ_OUTSIDE (a convolution may read it outside the frame)
 
 #if POOL_AT >= 0
 FUNCTION int PLACE(PARAMETERS int block, int x, int y) { return POOL_INDEX(block, x, y); }
@@ -8,12 +10,12 @@ FUNCTION float4 READ(PARAMETERS int block, int x, int y) { return TO_FLOAT4(LOAD
 
 // `down` rows below (x, y). Given apart, it lets a column's stores share their address arithmetic.
 FUNCTION void HOLD(PARAMETERS int block, int x, int y, int down, real4 value) {
-    real4 kept = ZERO_BORDER == 0 || INSIDE(x, y + down) ? value : TO_REAL4(SPLAT(0.0f));
+    real4 kept = ZERO_BORDER == 0 || READ_OUTSIDE == 0 || INSIDE(x, y + down) ? value : TO_REAL4(SPLAT(0.0f));
 #if POOL_AT >= 0
     STORE_POOL(POOL_INDEX(0, x, y) + (block * ROWS + down) * COLUMNS, kept);
 #endif
 #ifdef MAPS
-    if (MARGIN == 0 || (x >= LEFT + MARGIN && x < RIGHT - MARGIN && y + down >= TOP + MARGIN && y + down < BOTTOM - MARGIN))
+    if (MARGIN == 0 || IN_TILE(x, y + down))
         STORE_MAP(MAP_INDEX(0, x, y) + (block * SCALED(BAND_HEIGHT) + down) * SCALED(BAND_WIDTH), kept);
 #endif
 }

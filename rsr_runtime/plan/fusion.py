@@ -11,7 +11,8 @@ from .variants import Traits, Variant
 # A GPU issues about this many instructions in the time that it moves a byte, or takes one block through a small stage.
 BYTE_COST = 12
 BLOCK_COST = 40
-CELL_COSTS = {"describe": 900, "blend": 1500}
+CELL_COSTS = {"describe": 600, "blend": 1200}
+WINOGRAD_SHARE = 0.8  # of the direct multiply-adds, with its transforms and loads
 WAVE = 64  # items that run in step, on the GPUs where that is most
 # With more local memory for each item, too few waves fit to hide one another's waiting. This much leaves 8 waves of 32
 # on each SIMD of a Steam Deck, and half of Ampere's.
@@ -31,7 +32,8 @@ class Group:
         self.exported = [stage for stage in stages if stage in needed_later]
         self.margins = find_margins(stages)
         self.imported = [stage for stage in self.margins if stage not in stages]
-        self.stored = find_stored(stages, self.exported)
+        self.controls = _controls(stages, self.exported)
+        self.stored = find_stored([stage for stage in stages if stage is not self.controls], self.exported)
         reads = find_reads(stages, self.stored)
         self._last_reads = {read: time for time, stage in enumerate(stages) for read in reads[stage]}
 
@@ -43,6 +45,11 @@ class Group:
     def region(self, stage: Stage) -> tuple[int, int]:
         columns, rows = (side * stage.scale2 // 2 + 2 * self.margins[stage] for side in self.tile)
         return columns, rows
+
+    def is_read_outside(self, stage: Stage) -> bool:
+        """Whether what its map holds outside the frame may reach a pixel inside."""
+        readers = (reader for reader in self.stages if stage in reader.inputs)
+        return stage in self.exported or any(reader.kernel_size > 1 for reader in readers)
 
     @property
     def moved(self) -> float:
@@ -60,6 +67,13 @@ class Group:
         return place_maps(lives)
 
 
+def _controls(stages: Sequence[Stage], exported: Collection[Stage]) -> Stage | None:
+    """A 1x1 convolution that blending computes for itself."""
+    last = next((stage.inputs[0] for stage in stages if stage.op == "blend"), None)
+    fits = last and last in stages and last not in exported and last.op == "conv" and last.kernel_size == 1
+    return last if fits else None
+
+
 def element_bytes(variant: Variant) -> int:
     return 16 if variant.precision == "float" else 8
 
@@ -70,14 +84,22 @@ def group_size(traits: Traits, variant: Variant) -> int:
 
 def _occupied(pieces: int, items: int) -> float:
     """Lanes' worth of time. A wave with no piece issues nothing, but it holds its place until the group is done."""
-    return 0.75 * round_up(pieces, min(WAVE, items)) + 0.25 * round_up(pieces, items)
+    return 0.85 * round_up(pieces, min(WAVE, items)) + 0.15 * round_up(pieces, items)
 
 
 @cache
 def item_rows(region: tuple[int, int], items: int, most: int) -> tuple[float, int]:
     """(pixels' worth of time, rows for each item). More rows share more weights, but leave more items idle."""
     columns, height = region
-    return min((_occupied(columns * ceil_div(height, rows), items) * (rows + 0.5), rows) for rows in range(1, most + 1))
+    return min(
+        (_occupied(columns * ceil_div(height, rows), items) * (rows + 0.35), rows) for rows in range(1, most + 1)
+    )
+
+
+def takes_winograd(stage: Stage, variant: Variant) -> bool:
+    """Only halves leave registers enough for its terms. A frame's own colour would lose too much in its sums."""
+    wide = stage.op == "conv" and stage.kernel_size == 3 and stage.inputs[0].blocks > 1
+    return wide and variant.winograd and variant.precision == "half"
 
 
 def layered_groups(stages: Sequence[Stage], traits: Traits, variant: Variant) -> list[Group]:
@@ -130,7 +152,9 @@ def _cost(group: Group, local_bytes: int, variant: Variant) -> float:
     for stage in group.stages:
         columns, rows = group.region(stage)
         arithmetic = stage.macs * 4 / stage.scale2**2 / (2 if variant.precision == "half" else 1)
-        if stage.op == "conv":
+        if takes_winograd(stage, variant):
+            work += _occupied(columns * ceil_div(rows, 2), group.items) * 2 * WINOGRAD_SHARE * arithmetic
+        elif stage.op == "conv" and stage is not group.controls:
             work += item_rows((columns, rows), group.items, variant.item_rows)[0] * arithmetic
         elif stage.op in CELL_COSTS:
             work += _occupied(columns * rows * 4 // stage.scale2**2, group.items) * CELL_COSTS[stage.op]

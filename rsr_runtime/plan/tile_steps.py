@@ -8,7 +8,7 @@ import numpy as np
 
 from ..model import Model
 from . import weights as layouts
-from .fusion import Group, element_bytes, group_size, item_rows
+from .fusion import Group, element_bytes, group_size, item_rows, takes_winograd
 from .request import Request
 from .resources import ONE, RENDER, Count, Grid, Resource, weights_buffer
 from .stages import CONVOLUTIONS, FILLERS, Stage, ceil_div, round_up
@@ -61,11 +61,14 @@ class _Draft:
         self.sections.append(Section(tuple(f"tiles/{file}.cl" for file in files), defines))
 
 
-def _most_slices(stage: Stage, sums: int) -> int:
-    """The largest share of a convolution's slices that makes a loop of packed multiply-adds no longer than allowed."""
-    source, size = stage.inputs[0], stage.kernel_size
-    fitting = max(LONGEST_LOOP // (2 * sums * size * min(source.channels, 4)), 1)
-    return max(count for count in range(1, fitting + 1) if source.blocks * size % count == 0)
+def _most_slices(stage: Stage, products: int) -> int:
+    """The largest share of a convolution's slices that makes a loop no longer than allowed.
+
+    In each slice, every input lane has `products` with a block of weights, which take two packed instructions each.
+    """
+    source = stage.inputs[0]
+    fitting = max(LONGEST_LOOP // (2 * products * min(source.channels, 4)), 1)
+    return max(count for count in range(1, fitting + 1) if source.blocks * stage.kernel_size % count == 0)
 
 
 def _raw_accessors(read: str, prefix: str = "") -> dict[str, int | str]:
@@ -96,7 +99,7 @@ class TileSteps:
         for number, stage in enumerate(group.stages):
             defines = stage_defines(stage, number, accessors)
             defines |= {"MARGIN": group.margins[stage], "POOL_AT": offsets.get(stage, -1), "HOLD": f"hold{number}"}
-            defines |= _raw_accessors(f"read{number}")
+            defines |= _raw_accessors(f"read{number}") | {"READ_OUTSIDE": int(group.is_read_outside(stage))}
             if stage.op in CONVOLUTIONS:
                 defines |= _raw_accessors(accessors[stage.inputs[0]], "IN_")
             if stage in group.exported:
@@ -146,13 +149,15 @@ class TileSteps:
         files = ["store", stage.op, "each_pixel"] if stage in group.stored else [stage.op]
         if stage.op in CONVOLUTIONS:
             conv = self._convolution(stage, group)
-            files, draft.items, draft.staging = ["store", conv.file], conv.group_size or draft.items, conv.staging
+            files = ["store", conv.file] if stage in group.stored else [conv.file]
+            draft.items, draft.staging = conv.group_size or draft.items, conv.staging
             at = draft.table.add(layouts.bias_and_slope(stage, 4 * conv.padded_blocks), conv.kernel)
             defines |= conv.defines | {"PADDED": conv.padded_blocks, "WEIGHTS_AT": at}
         elif stage.op in ("add", "qcu"):
             defines["WEIGHTS_AT"] = draft.table.add(layouts.per_channel(stage, "bias", 4 * stage.blocks))
         elif stage.op in FILLERS:
             files, defines["PACKS"] = ["store", stage.op], int("target" in stage.writes)
+            defines["CONTROLS_AT_ONCE"] = int(group.controls is not None)
         elif stage.op == "resample":
             files.insert(0, "filter")
         elif stage.op == "thumbnail":
@@ -161,6 +166,9 @@ class TileSteps:
 
     def _convolution(self, stage: Stage, group: Group) -> _Convolution:
         blocks = layouts.register_block(stage.blocks, MAX_ITEM_BLOCKS)
+        if stage is group.controls:
+            slices: dict[str, int | str] = {"MOST_SLICES": _most_slices(stage, stage.blocks)}
+            return _Convolution("controls", slices, layouts.tile_kernel(stage, stage.blocks), stage.blocks)
         if stage.op == "conv_transpose":
             return _Convolution(stage.op, {}, layouts.item_kernel(stage, stage.blocks, 1), stage.blocks)
         if self.variant.shape == "layered":
@@ -172,11 +180,12 @@ class TileSteps:
             blocks = 4 * layouts.register_block(ceil_div(stage.blocks, 4), 4)
             padded = round_up(stage.blocks, blocks)
             return _Convolution("conv_tensor", {"ITEM_BLOCKS": blocks}, layouts.tensor_kernel(stage, padded), padded)
+        padded, winograd = round_up(stage.blocks, blocks), takes_winograd(stage, self.variant)
         _, rows = item_rows(group.region(stage), group.items, self.variant.item_rows)
-        padded = round_up(stage.blocks, blocks)
-        kernel = layouts.item_kernel(stage, padded, blocks)
-        defines = {"ITEM_BLOCKS": blocks, "ITEM_ROWS": rows, "MOST_SLICES": _most_slices(stage, blocks * rows)}
-        return _Convolution("conv", defines, kernel, padded)
+        products = blocks * (4 if winograd else rows * stage.kernel_size)
+        defines = {"ITEM_BLOCKS": blocks, "ITEM_ROWS": rows, "MOST_SLICES": _most_slices(stage, products)}
+        kernel = layouts.item_kernel(stage, padded, blocks, winograd)
+        return _Convolution("conv_winograd" if winograd else "conv", defines, kernel, padded)
 
     def _weights(self, table: WeightTable) -> list[Resource]:
         precision = self.variant.precision

@@ -32,6 +32,7 @@ class Variant:
     # rows
     strip_width: int = 128  # input pixels
     batch: int = 2  # vectors that share each weight in Winograd's products
+    # both; in tiles it takes half arithmetic
     winograd: bool = True
 
     def __str__(self) -> str:
@@ -40,7 +41,7 @@ class Variant:
         if self.shape == "layered":
             return f"layered, {self.precision}"
         sizes = f"{self.group_size} items of {self.item_rows} rows, {self.local_memory >> 10} KB"
-        return f"tiles {self.tile[0]}x{self.tile[1]}, {sizes}, {self.precision}"
+        return f"tiles {self.tile[0]}x{self.tile[1]}, {sizes}, {self.precision}" + ", direct" * (not self.winograd)
 
 
 def default_variant(traits: Traits, plan: str = "fused", precision: str = "float") -> Variant:

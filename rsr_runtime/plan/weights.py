@@ -5,6 +5,7 @@ import numpy as np
 from .stages import Stage, ceil_div, round_up
 
 WINOGRAD = np.array([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]]) / 24
+WINOGRAD_PAIR = np.array([[2, 0, 0], [1, 1, 1], [1, -1, 1], [0, 0, 2]]) / 2
 
 
 def padded(array: np.ndarray, *shape: int) -> np.ndarray:
@@ -36,9 +37,12 @@ def tile_kernel(stage: Stage, blocks: int) -> np.ndarray:
     )
 
 
-def item_kernel(stage: Stage, blocks: int, item_blocks: int) -> np.ndarray:
+def item_kernel(stage: Stage, blocks: int, item_blocks: int, winograd: bool = False) -> np.ndarray:
     """The same, with all that an item reads for its output blocks end to end."""
-    return tile_kernel(stage, blocks).reshape(-1, blocks // item_blocks, 4 * item_blocks).swapaxes(0, 1)
+    taps = tile_kernel(stage, blocks)
+    if winograd:
+        taps = np.einsum("ty,bxylo->bxtlo", WINOGRAD_PAIR, taps)
+    return taps.reshape(-1, blocks // item_blocks, 4 * item_blocks).swapaxes(0, 1)
 
 
 def tensor_kernel(stage: Stage, blocks: int) -> np.ndarray:

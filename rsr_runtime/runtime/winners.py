@@ -29,11 +29,12 @@ def candidates(traits: Traits, precisions: tuple[str, ...]) -> list[Variant]:
         ((64, 32), 512, 4, 64),
         ((32, 8), 64, 4, 8),
     ]
-    return [
+    tiles = [
         Variant("tiles", precision, tile, items, rows, kilobytes << 10)
         for precision in precisions
         for tile, items, rows, kilobytes in layouts
     ]
+    return tiles + [Variant(precision="half", winograd=False)] * ("half" in precisions)
 
 
 def choose_variant(device: Device, model: Model, settings: Settings, pixels: PixelFormat) -> Variant:
