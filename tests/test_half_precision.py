@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from support import levels_apart, need, random_model, run, sample_frame
+from temporal_support import last_picture, played, rough_frames
 from test_parity import TOLERANCE, error
 
 from rsr_runtime import Upscaler
@@ -72,3 +73,11 @@ def test_winograds_kernel_matches_in_fp32(backend, monkeypatch):
             assert error(upscale, *size) < TOLERANCE
         steps = upscale._pipeline.schedule.plan.steps
     assert any("tiles/conv_winograd.cl" in section.files for step in steps for section in step.sections)
+
+
+def test_a_temporal_model_with_half_storage_stays_within_a_level(backend):
+    colour = sample_frame()[:30, :40]
+    calls = [call | {"frame": colour / np.float32(255)} for call in rough_frames((40, 30), 4)]
+    expected, _ = played(load_model("temporal-fast"), (71, 53), calls)
+    with Upscaler("temporal-fast", backend=backend, precision="half", output_size=(71, 53)) as upscale:
+        assert 1e-5 < levels_apart(last_picture(upscale, calls), expected) < 1 / 255

@@ -19,18 +19,23 @@ from support import noise, noise_bytes, random_model
 from temporal_support import random_temporal_model, rough_frames
 from rsr_runtime import Upscaler
 from rsr_runtime.backends.opencl.devices import Device
-from rsr_runtime.plan import Variant, source
+from rsr_runtime.plan import Variant, fusion, source, tile_steps
 
 shape, kind, fault = sys.argv[1:]
 real = source.read_source
 source.read_source = lambda name: real(name).replace(fault, "")
 Device.kind = "discrete GPU"
 variant = Variant(shape, group_size=32, tile=(16, 8), strip_width=16, batch=1)
-model = random_temporal_model() if kind == "temporal" else random_model(kind)
+if kind == "temporal-fast":  # the kernels of half precision, but for the arithmetic, which Oclgrind lacks
+    model, variant = kind, dataclasses.replace(variant, precision="half-storage")
+    as_half = fusion.takes_winograd
+    fusion.takes_winograd = tile_steps.takes_winograd = lambda stage, _: as_half(stage, Variant(precision="half"))
+else:
+    model = random_temporal_model() if kind == "temporal" else random_model(kind)
 with Upscaler(model, variant=variant, sharpness=0.5) as upscale:
     assert "Oclgrind" in upscale.device.name
     vars(upscale.device)["traits"] = dataclasses.replace(upscale.device.traits, vector_width=4, workers=2)
-    if kind == "temporal":
+    if upscale.model.temporal:
         for upscale.sharpness, call in zip((0.5, 0), rough_frames((13, 3), 2)):
             upscale(**call, output_size=(35, 5))
     else:
@@ -72,18 +77,23 @@ def test_no_invalid_access_or_race(shape, kind):
     assert not findings, log
 
 
+def test_no_invalid_access_or_race_in_half_precision():
+    findings, log = under_oclgrind("tiles", "temporal-fast")
+    assert not findings, log
+
+
 def test_oclgrind_sees_a_missing_barrier():
     assert "data race" in under_oclgrind("tiles", "tier", " barrier(CLK_LOCAL_MEM_FENCE)")[0]
 
 
 def test_those_runs_cover_every_operations_file():
     requests = [Request(sharpen=True, resample=resample) for resample in ("none", "enlarge", "shrink", "thumbnail")]
-    used = set()
+    plans = [make_plan(load_model("temporal-fast"), Request(), Traits(), Variant(precision="half"))]
     for model in [*map(random_model, ("rendersr", "tier", "everything")), random_temporal_model()]:
         for shape in ("rows", "tiles", "layered"):
             for request in requests[::2] if model.temporal else requests:
-                plan = make_plan(model, request, Traits(vector_width=4), Variant(shape))
-                used |= {name for step in plan.steps for section in step.sections for name in section.files}
+                plans.append(make_plan(model, request, Traits(vector_width=4), Variant(shape)))
+    used = {name for plan in plans for step in plan.steps for section in step.sections for name in section.files}
     present = {
         f"{folder}/{path.name}"
         for folder in ("rows", "tiles")
