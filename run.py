@@ -18,6 +18,7 @@ GL_PACKAGES = ["libegl1", "libgl1", "libgl1-mesa-dri", "libglx-mesa0", "libegl-m
 TEST_PACKAGES = [
     *("xvfb", "xdotool", "oclgrind", "gcc", "libc6-dev", "libegl-dev", "libgl-dev", "libgles-dev", "libopengl-dev"),
     *("glslang-tools", "spirv-cross", "ffmpeg", "mesa-vulkan-drivers", "clang-15", "libclc-15", "rocm-device-libs"),
+    *("cmake", "make", "g++", "gcc-mingw-w64-x86-64-win32", "libvulkan-dev", "vulkan-validationlayers"),
 ]
 TESTED_TORCH = "torch==2.13.0"
 PICTURE = ROOT / "out" / "before-after.png"

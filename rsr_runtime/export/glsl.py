@@ -13,11 +13,12 @@ from ..plan.source import glsl_source
 
 MANIFEST_VERSION = 2
 PHONE = Traits(local_memory=16384, group_size=128)
+TERMS_FILE = "rsr-terms.txt"  # not LICENSE, which the folder may have already
 ES_FORMATS = ("rgba8", "rgba16f", "rgba32f")
 
 
 def export_glsl(
-    model: Model, request: Request, defaults: Constants, es: bool = False, half: bool = False
+    model: Model, request: Request, defaults: Constants, terms: str, es: bool = False, half: bool = False
 ) -> dict[str, str | bytes]:
     """File names and their content. The manifest comes last."""
     target_format = IMAGE_FORMATS[request.pixels.element]
@@ -28,6 +29,7 @@ def export_glsl(
     manifest = {
         "manifest_version": MANIFEST_VERSION,
         "glsl_version": version,
+        "terms": TERMS_FILE,
         "scale": model.scale,
         "temporal": model.temporal,
         "any_output_size": model.temporal or request.resample != "none",
@@ -35,7 +37,7 @@ def export_glsl(
         **describe(plan, defaults),
     }
     files = _shaders(plan, version, manifest) | _weights(plan, manifest)
-    return files | {"manifest.json": json.dumps(manifest, indent=2) + "\n"}
+    return files | {TERMS_FILE: terms, "manifest.json": json.dumps(manifest, indent=2) + "\n"}
 
 
 def _shaders(plan: Plan, version: str, manifest: dict[str, Any]) -> dict[str, str | bytes]:

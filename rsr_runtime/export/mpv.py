@@ -57,7 +57,7 @@ def export_mpv(model: Model, sharpness: float = 0) -> str:
     if sharpness:
         body = SHARPEN.format(share=sharpening_share(sharpness), peak=8 - 3 * sharpness)
         passes.append(_pass("sharpen", ["rsr_picture"], "", body, model.scale))
-    return "// A neural upscaler, written by `rsr export`.\n\n" + "\n".join(passes)
+    return "\n".join(passes)
 
 
 def _pass(label: str, binds: Iterable[str], save: str, body: str, scale: int = 1) -> str:

@@ -64,6 +64,12 @@ def export_onnx(model: Model, sharpness: float = 0, depth: DepthConvention = STA
     )
 
 
+def with_terms(file: bytes, terms: str) -> bytes:
+    graph = onnx.load_from_string(file)
+    graph.metadata_props.add(key="model_license", value=terms)  # the key that ONNX sets aside for it
+    return bytes(graph.SerializeToString())
+
+
 def _floats(name: str, *shape: int | str) -> onnx.ValueInfoProto:
     return helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, ["batch", *shape])
 

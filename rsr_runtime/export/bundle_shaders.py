@@ -1,0 +1,39 @@
+"""A step's shader as the pieces that a bundle stores."""
+
+import re
+import shutil
+import subprocess
+import tempfile
+from functools import lru_cache
+from pathlib import Path
+
+from ..errors import BuildError, InputError
+from ..plan.source import ORIGIN, locate_errors
+
+COMPILER = "glslangValidator"
+
+
+def glsl_pieces(source: str) -> list[bytes]:
+    """Cut at each file of kernels/ and at each change of defines, so that shaders share the files' text."""
+    pieces = []
+    for number, part in enumerate(ORIGIN.split(source)):
+        if number % 2 == 0:  # the others are the files' names
+            code = re.sub(r"\n\s+", "\n", re.sub(r" *//.*", "", part))
+            pieces += re.split(r"(?=^#undef)", code, maxsplit=1, flags=re.M)
+    return [piece.encode() for piece in pieces if piece]
+
+
+@lru_cache(maxsize=256)
+def spirv(source: str) -> bytes:
+    compiler = shutil.which(COMPILER)
+    if not compiler:
+        raise InputError(
+            f"a bundle's SPIR-V is compiled by {COMPILER}, which is not on the PATH; "
+            "install the Vulkan SDK, or the package glslang-tools or glslang"
+        )
+    with tempfile.TemporaryDirectory() as folder:
+        command = compiler, "-V", "-Os", "-g0", "--stdin", "-S", "comp", "-o", "shader.spv"
+        result = subprocess.run(command, input=source.encode(), capture_output=True, cwd=folder)
+        if result.returncode:
+            raise BuildError(COMPILER, locate_errors(source, (result.stdout + result.stderr).decode(errors="replace")))
+        return Path(folder, "shader.spv").read_bytes()

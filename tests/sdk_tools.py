@@ -1,0 +1,145 @@
+"""Builds of the C library, and the ways that tests call it."""
+
+import ctypes
+import os
+import re
+from ctypes import POINTER, c_bool, c_char, c_char_p, c_float, c_size_t, c_uint32, c_uint64
+
+import numpy as np
+from support import ROOT, RandomGraph, need, run
+
+from rsr_runtime.model import Model
+
+SDK = ROOT / "sdk"
+SAMPLE_BUNDLE = ROOT / "tests" / "stored" / "format1.rsr"
+SANITISERS = "-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all"
+OK, ARGUMENT, DAMAGED_BUNDLE, NEWER_BUNDLE, SIZE, DEVICE = range(6)
+
+
+def build(folder, *options):
+    """The folder's own CMake project makes every warning an error."""
+    need("cmake", "make")
+    run("cmake", "-S", SDK, "-B", folder, *options)
+    run("cmake", "--build", folder)
+    return folder
+
+
+def run_checked(folder, *command, **options):
+    """Runs a program of the library under Khronos's validation layer, which must report nothing."""
+    log, checks = folder / "validation.log", "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT"
+    settings = {"log_filename": log, "report_flags": "error,warn,perf", "debug_action": "VK_DBG_LAYER_ACTION_LOG_MSG"}
+    settings["enables"] = f"{checks},VALIDATION_CHECK_ENABLE_SYNCHRONIZATION_VALIDATION_QUEUE_SUBMIT"
+    lines = (f"khronos_validation.{name} = {value}\n" for name, value in settings.items())
+    (folder / "vk_layer_settings.txt").write_text("".join(lines))
+    # The layer leaks, and so does lavapipe, by 48 bytes a pipeline. The layer reports any Vulkan object that we leak.
+    (folder / "leaks.txt").write_text("leak:libVkLayer_khronos_validation\nleak:libvulkan_lvp\n")
+    environment = {
+        "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
+        "VK_LAYER_SETTINGS_PATH": str(folder),
+        "LSAN_OPTIONS": f"suppressions={folder / 'leaks.txt'}:print_suppressions=0",
+        "GALLIVM_PERF": "nopt",  # on frames this small, compiling takes longer than running
+    }
+    log.unlink(missing_ok=True)
+    result = run(*command, env=environment | os.environ, **options)
+    if "vulkan" in command:
+        assert log.read_text() == ""  # only the layer makes this file
+    return result
+
+
+def run_frames(program, api, bundle, stream, size, output_size, *options, dtype=np.uint8):
+    sizes = ["{}x{}".format(*each) for each in (size, output_size)]
+    result = run_checked(bundle.parent, program, api, bundle, sizes[0], "--size", sizes[1], *options, input=stream)
+    return np.frombuffer(result.stdout, dtype).reshape(-1, *output_size[::-1], 4)
+
+
+def page_block(language):
+    return re.search(rf"^```{language}\n(.*?)^```", (ROOT / "docs" / "sdk.md").read_text(), re.S | re.M)[1]
+
+
+def small_model():
+    """Quick to compile, and unlike itself when flipped."""
+    graph = RandomGraph()
+    graph.conv("subpixels", graph.conv("features", "colour", 3, 4, 3, "prelu"), 4, 12, 1, gain=0.1)
+    graph.add(
+        "picture", "add", graph.add("shuffle", "shuffle", "subpixels"), graph.add("skip", "resize", "colour", factor=2)
+    )
+    return Model(("colour",), graph.nodes)
+
+
+def structure(**fields):
+    return type("Structure", (ctypes.Structure,), {"_fields_": list(fields.items())})
+
+
+Size, Vector = structure(width=c_uint32, height=c_uint32), structure(x=c_float, y=c_float)
+Error = structure(message=c_char * 512)
+Memory = structure(**dict.fromkeys(("weights", "scratch", "history", "total"), c_uint64))
+Textures = structure(**dict.fromkeys(("colour", "depth", "motion_vectors", "reactive", "output"), c_uint32))
+Reprojection = structure(matrix=c_float * 16, y_flipped=c_bool, zero_to_one=c_bool)
+Info = structure(
+    **dict.fromkeys(("temporal", "needs_depth", "hdr", "srgb"), c_bool),
+    **dict.fromkeys(("depth_kind", "output_format", "scale"), c_uint32),
+    sharpness=c_float,
+    terms=c_char_p,
+)
+Settings = structure(
+    bundle=c_char_p,
+    bundle_size=c_size_t,
+    max_render_size=Size,
+    display_size=Size,
+    half_precision=c_bool,
+    float16_enabled=c_bool,
+    unused_features=c_uint32,
+    scratch_limit=c_uint32,
+)
+Frame = structure(
+    render_size=Size,
+    output_size=Size,
+    sharpness=c_float,
+    jitter_offset=Vector,
+    motion_vector_scale=Vector,
+    reset=c_bool,
+    reprojection=POINTER(Reprojection),
+)
+
+
+class RefusalError(Exception):
+    """Its arguments are the code and the message."""
+
+
+class Library:
+    """Built as an engine would without CMake, from its sources alone."""
+
+    def __init__(self, folder):
+        need("gcc")
+        run("gcc", "-std=c99", "-O2", "-s", "-shared", "-fPIC", *SDK.glob("src/*.c"), "-lm", "-o", folder / "rsr.so")
+        self.path = folder / "rsr.so"
+        self.c = ctypes.CDLL(str(self.path))
+        self.c.rsr_render_size.restype, self.c.rsr_jitter_offset.restype = Size, Vector
+        self.c.rsr_mip_bias.restype = c_float
+        self.loader = ctypes.CDLL("libEGL.so.1").eglGetProcAddress
+
+    def call(self, name, *arguments):
+        error = Error()
+        if code := getattr(self.c, f"rsr_{name}")(*arguments, ctypes.byref(error)):
+            raise RefusalError(code, error.message.decode())
+
+    def describe(self, bundle):
+        info = Info()
+        self.call("describe", bundle, c_size_t(len(bundle)), ctypes.byref(info))
+        return info
+
+    def memory(self, bundle, *sizes, **options):
+        memory = Memory()
+        self.call(
+            "memory_needed", ctypes.byref(Settings(bundle, len(bundle), *sizes, **options)), 1, ctypes.byref(memory)
+        )
+        return memory
+
+    def create(self, bundle, *sizes, loader=None, **options):
+        context, settings = ctypes.c_void_p(), Settings(bundle, len(bundle), *sizes, **options)
+        self.call("create_opengl", ctypes.byref(settings), loader or self.loader, ctypes.byref(context))
+        return context
+
+    def dispatch(self, context, textures, **frame):
+        names = Textures(**{name: getattr(texture, "glo", texture) for name, texture in textures.items()})
+        self.call("dispatch_opengl", context, ctypes.byref(names), ctypes.byref(Frame(**frame)))
