@@ -3,12 +3,14 @@
 import ctypes
 import os
 import re
+from contextlib import contextmanager
 from ctypes import POINTER, c_bool, c_char, c_char_p, c_float, c_size_t, c_uint32, c_uint64
 
 import numpy as np
-from support import ROOT, RandomGraph, need, run
+import pytest
+from support import ROOT, RandomGraph, need, rsr, run
 
-from rsr_runtime.model import Model
+from rsr_runtime.model import Model, write_model
 
 SDK = ROOT / "sdk"
 SAMPLE_BUNDLE = ROOT / "tests" / "stored" / "format1.rsr"
@@ -22,6 +24,19 @@ def build(folder, *options):
     run("cmake", "-S", SDK, "-B", folder, *options)
     run("cmake", "--build", folder)
     return folder
+
+
+def exported(folder, model, *options):
+    need("glslangValidator")
+    if not isinstance(model, str):
+        write_model(model, folder / "model.safetensors")
+        model = folder / "model.safetensors"
+    assert rsr("export", model, "--to", "bundle", "-o", folder / "model.rsr", *options) == 0
+    return folder / "model.rsr"
+
+
+def opaque(frame):
+    return np.dstack([frame, np.full(frame.shape[:2], 255, np.uint8)])
 
 
 def run_checked(folder, *command, **options):
@@ -104,6 +119,23 @@ Frame = structure(
 
 class RefusalError(Exception):
     """Its arguments are the code and the message."""
+
+
+@contextmanager
+def refused(code, words):
+    with pytest.raises(RefusalError, match=words) as caught:
+        yield
+    assert caught.value.args[0] == code
+
+
+def texture(ctx, picture):
+    picture = np.atleast_3d(picture)
+    dtype = "f1" if picture.dtype == np.uint8 else "f4"
+    return ctx.texture(picture.shape[1::-1], picture.shape[2], picture[::-1].tobytes(), dtype=dtype)
+
+
+def read(texture):
+    return np.frombuffer(texture.read(), np.uint8).reshape(texture.height, texture.width, 4)[::-1]
 
 
 class Library:

@@ -2,10 +2,8 @@
 
 import ctypes
 import struct
-from contextlib import contextmanager
 
 import moderngl
-import numpy as np
 import pytest
 from sdk_tools import (
     ARGUMENT,
@@ -14,10 +12,11 @@ from sdk_tools import (
     NEWER_BUNDLE,
     SAMPLE_BUNDLE,
     SIZE,
-    Library,
-    RefusalError,
     Size,
+    read,
+    refused,
     small_model,
+    texture,
 )
 from support import levels_apart, noise_bytes
 
@@ -32,32 +31,12 @@ GetInteger64 = ctypes.CFUNCTYPE(None, ctypes.c_uint, ctypes.POINTER(ctypes.c_int
 GetInteger = ctypes.CFUNCTYPE(None, ctypes.c_uint, ctypes.POINTER(ctypes.c_int))
 
 
-@pytest.fixture(scope="module")
-def library(tmp_path_factory):
-    return Library(tmp_path_factory.mktemp("library"))
-
-
-@contextmanager
-def refused(code, words):
-    with pytest.raises(RefusalError, match=words) as caught:
-        yield
-    assert caught.value.args[0] == code
-
-
 def address(library, name):
     return ctypes.cast(library.loader, Loader)(name.encode())
 
 
 def gl(library, name, *arguments):
     return ctypes.CFUNCTYPE(ctypes.c_ubyte)(address(library, f"gl{name}"))(*arguments)
-
-
-def texture(ctx, picture):
-    return ctx.texture(picture.shape[1::-1], 4, picture[::-1].tobytes())
-
-
-def read(texture):
-    return np.frombuffer(texture.read(), np.uint8).reshape(texture.height, texture.width, 4)[::-1]
 
 
 def test_it_is_small(library):

@@ -7,34 +7,13 @@ import subprocess
 
 import numpy as np
 import pytest
-from sdk_tools import SAMPLE_BUNDLE, SANITISERS, SDK, build, page_block, run_checked, run_frames, small_model
-from support import levels_apart, need, noise, noise_bytes, random_model, rsr, run, sample_frame
+from sdk_tools import SAMPLE_BUNDLE, SDK, build, exported, opaque, page_block, run_checked, run_frames, small_model
+from support import levels_apart, need, noise, noise_bytes, random_model, run, sample_frame
 
 from rsr_runtime import DepthConvention, Upscaler
-from rsr_runtime.model.file import write_model
 
 APIS = ["vulkan", "opengl", "opengl-es"]
 REVERSED = DepthConvention("reversed")
-
-
-@pytest.fixture(scope="module")
-def plain(tmp_path_factory):
-    return build(tmp_path_factory.mktemp("plain"), "-DCMAKE_C_COMPILER=gcc")
-
-
-@pytest.fixture(scope="module")
-def sanitised(tmp_path_factory):
-    options = "-DRSR_TESTS=ON", "-DCMAKE_BUILD_TYPE=None", f"-DCMAKE_C_FLAGS={SANITISERS}"
-    return build(tmp_path_factory.mktemp("sanitised"), "-DCMAKE_C_COMPILER=gcc", *options)
-
-
-def exported(folder, model, *options):
-    need("glslangValidator")
-    if not isinstance(model, str):
-        write_model(model, folder / "model.safetensors")
-        model = folder / "model.safetensors"
-    assert rsr("export", model, "--to", "bundle", "-o", folder / "model.rsr", *options) == 0
-    return folder / "model.rsr"
 
 
 def engine(model, frame, depth=None, **options):
@@ -42,41 +21,37 @@ def engine(model, frame, depth=None, **options):
         return upscale(frame, depth)
 
 
-def opaque(frame):
-    return np.dstack([frame, np.full(frame.shape[:2], 255, np.uint8)])
-
-
 @pytest.mark.parametrize(
     "api, ratio, options",
-    [("vulkan", 2, []), ("vulkan", 1.5, ["--half"]), ("opengl", 1.5, []), ("opengl-es", 2, ["--half-storage"])],
+    [("vulkan", 2, []), ("vulkan", 1.5, ["--half"]), ("opengl", 1.5, ["--half"]), ("opengl-es", 2, [])],
 )
-def test_a_shipped_model_matches_the_engine(api, ratio, options, plain, tmp_path):
+def test_a_shipped_model_matches_the_engine(api, ratio, options, sdk_build, tmp_path):
     frames = [opaque(sample_frame()[top : top + 38, :70]) for top in (0, 60)]
     size, bundle = (int(70 * ratio), int(38 * ratio)), exported(tmp_path, "fast")
-    pictures = run_frames(plain / "rsr-run", api, bundle, b"".join(frames), (70, 38), size, *options)
+    pictures = run_frames(sdk_build / "rsr-run", api, bundle, b"".join(frames), (70, 38), size, *options)
     assert levels_apart(pictures, np.array([engine("fast", frame, output_size=size) for frame in frames])) <= 2
 
 
-def test_the_options_of_an_export_reach_the_picture(plain, tmp_path):
+def test_the_options_of_an_export_reach_the_picture(sdk_build, tmp_path):
     frame, depth, model = 4 * noise(9, 14, 4) ** 3, noise(9, 14, 1)[..., 0], random_model("rendersr")
     options = "--hdr", "--target-format", "rgba32f", "--alpha", "independent", "--depth-kind", "reversed"
     bundle = exported(tmp_path, model, *options, "--sharpness", 0.6)
     stream = frame.tobytes() + depth.tobytes()
-    (picture,) = run_frames(plain / "rsr-run", "vulkan", bundle, stream, (14, 9), (28, 18), dtype=np.float32)
+    (picture,) = run_frames(sdk_build / "rsr-run", "vulkan", bundle, stream, (14, 9), (28, 18), dtype=np.float32)
     expected = engine(model, frame, depth, hdr=True, sharpness=0.6, depth_convention=REVERSED)
     np.testing.assert_allclose(picture, expected, rtol=0.01, atol=1e-3)
 
 
-def test_an_srgb_image_gives_the_same_levels(plain, tmp_path):
+def test_an_srgb_image_gives_the_same_levels(sdk_build, tmp_path):
     frame, bundle = opaque(noise_bytes(9, 14, 3)), exported(tmp_path, small_model(), "--srgb")
     for api in ("vulkan", "opengl"):
-        (picture,) = run_frames(plain / "rsr-run", api, bundle, frame.tobytes(), (14, 9), (28, 18))
+        (picture,) = run_frames(sdk_build / "rsr-run", api, bundle, frame.tobytes(), (14, 9), (28, 18))
         assert levels_apart(picture, engine(small_model(), frame)) <= 1
 
 
 @pytest.mark.parametrize("api", APIS)
-def test_it_times_frames(api, plain, tmp_path):
-    report = run_checked(tmp_path, plain / "rsr-run", api, SAMPLE_BUNDLE, "32x16", "--noise", 3, text=True)
+def test_it_times_frames(api, sdk_build, tmp_path):
+    report = run_checked(tmp_path, sdk_build / "rsr-run", api, SAMPLE_BUNDLE, "32x16", "--noise", 3, text=True)
     assert float(re.search(r"32x16 to 64x32: median ([\d.]+) ms, .* over 3 frames", report.stderr)[1]) > 0
     assert report.stdout == ""
 
@@ -95,21 +70,21 @@ def test_it_times_frames(api, plain, tmp_path):
         (["opengl", SAMPLE_BUNDLE, "8x8"], bytes(100), "frame 1 is cut off at 100"),
     ],
 )
-def test_it_refuses_in_one_line(arguments, stream, complaint, plain):
-    result = subprocess.run([plain / "rsr-run", *arguments], input=stream, capture_output=True)
+def test_it_refuses_in_one_line(arguments, stream, complaint, sdk_build):
+    result = subprocess.run([sdk_build / "rsr-run", *arguments], input=stream, capture_output=True)
     (line,) = result.stderr.decode().splitlines()
     assert complaint in line and (result.returncode, result.stdout) == (1, b"")
 
 
 @pytest.mark.parametrize("api", ["vulkan", "opengl"])
-def test_frames_and_resizes_leak_nothing(api, sanitised, tmp_path):
-    result = run_checked(tmp_path, sanitised / "rsr-stress", api, SAMPLE_BUNDLE, 90, 10)
+def test_frames_and_resizes_leak_nothing(api, sanitised_build, tmp_path):
+    result = run_checked(tmp_path, sanitised_build / "rsr-stress", api, SAMPLE_BUNDLE, 90, 10)
     assert result.stdout == b"90 frames\n"
 
 
-def test_mutated_bundles_do_no_harm(sanitised):
+def test_mutated_bundles_do_no_harm(sanitised_build):
     environment = os.environ | {"ASAN_OPTIONS": "max_allocation_size_mb=8"}
-    result = run(sanitised / "rsr-mutate", SAMPLE_BUNDLE, 600, env=environment)
+    result = run(sanitised_build / "rsr-mutate", SAMPLE_BUNDLE, 600, env=environment)
     refused, loaded = map(int, re.findall(rb"\d+", result.stdout))
     assert refused > 300 and loaded > 30, "both the checks and what lies behind them must be reached"
 
@@ -119,10 +94,10 @@ def test_clang_builds_it(tmp_path):
     assert (build(tmp_path, "-DCMAKE_C_COMPILER=clang-15") / "rsr-run").exists()
 
 
-def test_mingw_builds_it(plain, tmp_path):
+def test_mingw_builds_it(sdk_build, tmp_path):
     need("x86_64-w64-mingw32-gcc")
     # Vulkan's headers get a folder of their own, away from those of Linux.
-    found = re.search(r"Vulkan_INCLUDE_DIR:PATH=(.*)", (plain / "CMakeCache.txt").read_text())[1]
+    found = re.search(r"Vulkan_INCLUDE_DIR:PATH=(.*)", (sdk_build / "CMakeCache.txt").read_text())[1]
     (headers := tmp_path / "headers").mkdir()
     for name in ("vulkan", "vk_video"):
         (headers / name).symlink_to(f"{found}/{name}")

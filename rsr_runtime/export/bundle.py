@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import Any
 
 from ..frames.depth import DEPTH_KINDS, DepthConvention
@@ -13,12 +14,13 @@ from ..plan.frame import FRAME_BYTES, FRAME_FIELDS, Constants
 from ..plan.manifest import describe
 from ..plan.resources import Resource
 from ..plan.source import glsl_source
-from .bundle_file import BundleFile, Span, name_words, words
-from .bundle_shaders import glsl_pieces, spirv
+from ..plan.steps import Binding
+from .bundle_file import BundleFile, name_words, words
+from .bundle_shaders import Source, shader_pieces
 from .glsl import ES_FORMATS, PHONE
 
 # The library knows each of these by its place in the list.
-APIS = ("vulkan", "opengl", "opengl-es")
+APIS = {"vulkan": "450", "opengl": "430", "opengl-es": "310 es"}  # with their versions of GLSL
 PRECISIONS = ("float", "half-storage", "half")
 FEATURES = ("sharpening", "resampling", "motion", "reprojection", "reactive")
 FORMATS = ("rgba8", "rgba16f", "rgba32f", "rgba16", "rgb10_a2")
@@ -35,21 +37,53 @@ DEPTH, MOTION, REACTIVE = (
 
 
 def export_bundle(model: Model, pixels: PixelFormat, depth: DepthConvention, sharpness: float, terms: str) -> bytes:
-    file, target = BundleFile(), IMAGE_FORMATS[pixels.element]
+    file = BundleFile()
     terms_blob = file.blob(terms.encode() + b"\0")  # first, where a curious reader finds it
     defaults = Constants(sharpness, *depth.nearness_terms)
     starts = defaults._asdict()
     file.add("fields", [name_words(name) + words(float(starts.get(name, 0))) for name in FRAME_FIELDS])
-    writer = _PlanWriter(file, defaults)
-    for api, precision in itertools.product(APIS, PRECISIONS[:2]):
-        if api != "opengl-es" or target in ES_FORMATS:
-            traits = PHONE if api == "opengl-es" else Traits()
-            for features, request in _requests(model, Request(pixels, depth_kind=depth.kind)):
-                writer.add(make_plan(model, request, traits, Variant(precision=precision)), api, features)
+    plans = list(_plans(model, Request(pixels, depth_kind=depth.kind)))
+    shaders = shader_pieces({source for api, _, plan in plans for source in _sources(plan, api)})
+    writer = _PlanWriter(file, defaults, shaders)
+    for api, features, plan in plans:
+        writer.add(plan, api, features)
     flags = model.temporal, model.needs_depth, pixels.hdr, pixels.srgb
-    kinds = DEPTH_KINDS.index(depth.kind), FORMATS.index(target)
+    kinds = DEPTH_KINDS.index(depth.kind), FORMATS.index(IMAGE_FORMATS[pixels.element])
     clip_z = dataclasses.replace(depth, zero_to_one=True).clip_z_terms
     return file.finish(words(*flags, *kinds, model.scale, terms_blob, FRAME_BYTES, *map(float, (sharpness, *clip_z))))
+
+
+@dataclasses.dataclass(frozen=True, eq=False, kw_only=True)
+class _BundledPlan(Plan):
+    """A resource has one binding in all the plans of a bundle. Most of their shaders are then the same."""
+
+    slots: list[tuple[str, str]]  # the kinds and names that they have used so far
+
+    @cached_property
+    def bindings(self) -> dict[Resource, Binding]:
+        bindings = {}
+        for resource in self.resources:
+            if (slot := (resource.kind, resource.name)) not in self.slots:
+                self.slots.append(slot)
+            place = self.slots.index(slot)
+            bindings[resource] = Binding(sum(kind == resource.kind for kind, _ in self.slots[:place]), place)
+        return bindings
+
+
+def _plans(model: Model, plain: Request) -> Iterator[tuple[str, set[str], Plan]]:
+    slots: list[tuple[str, str]] = []
+    for api, precision in itertools.product(APIS, PRECISIONS):
+        es = api == "opengl-es"
+        if es and (precision == "half" or IMAGE_FORMATS[plain.pixels.element] not in ES_FORMATS):
+            continue
+        for features, request in _requests(model, plain):
+            plan = make_plan(model, request, PHONE if es else Traits(), Variant(precision=precision))
+            fields = {field.name: getattr(plan, field.name) for field in dataclasses.fields(plan)}
+            yield api, features, _BundledPlan(**fields, slots=slots)
+
+
+def _sources(plan: Plan, api: str) -> list[Source]:
+    return [Source(glsl_source(plan, step, APIS[api]), api == "vulkan") for step in plan.steps]
 
 
 def _requests(model: Model, plain: Request) -> Iterator[tuple[set[str], Request]]:
@@ -69,18 +103,18 @@ def _count(count: Mapping[str, Any]) -> tuple[int, int, int]:
 
 
 class _PlanWriter:
-    def __init__(self, file: BundleFile, defaults: Constants) -> None:
-        self._file, self._defaults = file, defaults
+    def __init__(self, file: BundleFile, defaults: Constants, shaders: Mapping[Source, list[bytes]]) -> None:
+        self._file, self._defaults, self._shaders = file, defaults, shaders
         self._histories: dict[str, int] = {}
 
     def add(self, plan: Plan, api: str, features: set[str]) -> None:
         file, manifest = self._file, describe(plan, self._defaults)
         bands = manifest["bands"]
         resources = [self._resource(*pair) for pair in zip(plan.resources, manifest["resources"], strict=True)]
-        steps = [self._step(plan, step, api) for step in plan.steps]
+        steps = [self._step(plan, *pair) for pair in zip(plan.steps, _sources(plan, api), strict=True)]
         passes = [words(*file.indices(each.steps), each.banded) for each in plan.passes]
         record = words(
-            APIS.index(api),
+            list(APIS).index(api),
             PRECISIONS.index(plan.variant.precision),
             sum(1 << FEATURES.index(feature) for feature in features),
             *file.add("resources", resources),
@@ -104,15 +138,11 @@ class _PlanWriter:
             KINDS.index(resource.kind), ROLES.index(role), *bindings, identity, *self._file.add("extents", extents)
         )
 
-    def _step(self, plan: Plan, step: Step, api: str) -> bytes:
-        shader, _ = self._shader(plan, step, api)
-        across, down = (_count(count._asdict()) for count in step.groups)
-        return words(shader, *across, *down, *self._file.indices(map(plan.resources.index, step.resources)))
-
-    def _shader(self, plan: Plan, step: Step, api: str) -> Span:
-        source = glsl_source(plan, step, "310 es" if api == "opengl-es" else "430")
-        pieces = [spirv(source)] if api == "vulkan" else glsl_pieces(source)
-        record = words(*self._file.indices(map(self._file.blob, pieces)), step.group_size, step.local_bytes)
+    def _step(self, plan: Plan, step: Step, source: Source) -> bytes:
+        file = self._file
+        record = words(*file.indices(map(file.blob, self._shaders[source])), step.group_size, step.local_bytes)
         # Steps that share a shader share its descriptor set layout, too.
         layout = tuple((resource.kind, plan.bindings[resource]) for resource in step.resources)
-        return self._file.add("shaders", [record], identity=layout)
+        shader, _ = file.add("shaders", [record], identity=layout)
+        across, down = (_count(count._asdict()) for count in step.groups)
+        return words(shader, *across, *down, *file.indices(map(plan.resources.index, step.resources)))

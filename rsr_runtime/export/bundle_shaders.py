@@ -1,11 +1,15 @@
 """A step's shader as the pieces that a bundle stores."""
 
+import os
 import re
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from ..errors import BuildError, InputError
 from ..plan.source import ORIGIN, locate_errors
@@ -13,7 +17,20 @@ from ..plan.source import ORIGIN, locate_errors
 COMPILER = "glslangValidator"
 
 
-def glsl_pieces(source: str) -> list[bytes]:
+class Source(NamedTuple):
+    text: str
+    for_vulkan: bool
+
+
+def shader_pieces(sources: Collection[Source]) -> dict[Source, list[bytes]]:
+    def pieces(source: Source) -> list[bytes]:
+        return [_spirv(source.text)] if source.for_vulkan else _glsl_pieces(source.text)
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return dict(zip(sources, pool.map(pieces, sources), strict=True))
+
+
+def _glsl_pieces(source: str) -> list[bytes]:
     """Cut at each file of kernels/ and at each change of defines, so that shaders share the files' text."""
     pieces = []
     for number, part in enumerate(ORIGIN.split(source)):
@@ -24,7 +41,7 @@ def glsl_pieces(source: str) -> list[bytes]:
 
 
 @lru_cache(maxsize=256)
-def spirv(source: str) -> bytes:
+def _spirv(source: str) -> bytes:
     compiler = shutil.which(COMPILER)
     if not compiler:
         raise InputError(

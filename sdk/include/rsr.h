@@ -87,7 +87,8 @@ typedef struct RsrSettings {
     RsrSize display_size; /* also the largest output */
 
     bool half_precision;      /* halves the network's memory traffic */
-    bool float16_enabled;     /* the device was made with shaderFloat16, so half precision may use its arithmetic */
+    bool float16_enabled;     /* half precision may use half arithmetic. In Vulkan, say so only if you enabled
+ shaderFloat16. OpenGL uses it if the driver has an extension for it */
     uint32_t unused_features; /* RsrFeature bits that no frame will use, for a quicker creation */
     uint32_t scratch_limit;   /* bytes, if you want less than the bundle's. Larger frames run in more bands */
 } RsrSettings;

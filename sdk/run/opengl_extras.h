@@ -24,7 +24,6 @@ typedef void(GL_CALL *GetQueryResult)(unsigned, unsigned, uint64_t *);
 
 enum {
     GL_COLOR_ATTACHMENT0 = 0x8CE0,
-    GL_EXTENSIONS = 0x1F03,
     GL_FLOAT = 0x1406,
     GL_HALF_FLOAT = 0x140B,
     GL_QUERY_RESULT = 0x8866,

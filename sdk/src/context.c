@@ -9,10 +9,9 @@ static bool has_plans(const Bundle *bundle, RsrApi api, uint32_t precision) {
     return false;
 }
 
-static RsrResult choose_plans(Bundle *bundle, const RsrSettings *settings, RsrApi api, RsrError *error) {
+static RsrResult choose_plans(Bundle *bundle, const RsrSettings *settings, RsrApi api, bool float16, RsrError *error) {
     uint32_t precision = settings->half_precision ? PRECISION_HALF_STORAGE : PRECISION_FLOAT;
-    if (settings->half_precision && settings->float16_enabled && has_plans(bundle, api, PRECISION_HALF))
-        precision = PRECISION_HALF;
+    if (settings->half_precision && float16 && has_plans(bundle, api, PRECISION_HALF)) precision = PRECISION_HALF;
     if (!has_plans(bundle, api, precision))
         return rsr_fail(error, RSR_ERROR_DEVICE,
                         "the bundle has no shaders for this API; OpenGL ES writes only rgba8, rgba16f and rgba32f");
@@ -29,12 +28,13 @@ static RsrResult choose_plans(Bundle *bundle, const RsrSettings *settings, RsrAp
     return RSR_OK;
 }
 
-RsrResult rsr_open(RsrContext *context, const RsrSettings *settings, RsrApi api, RsrError *error) {
+RsrResult rsr_open(RsrContext *context, const RsrSettings *settings, RsrApi api, bool may_have_float16,
+                   RsrError *error) {
     if (!settings) return rsr_fail(error, RSR_ERROR_ARGUMENT, "settings is NULL");
     context->api = api;
     context->scratch_limit = settings->scratch_limit;
     TRY(rsr_open_bundle(&context->bundle, settings->bundle, settings->bundle_size, error));
-    TRY(choose_plans(&context->bundle, settings, api, error));
+    TRY(choose_plans(&context->bundle, settings, api, may_have_float16 && settings->float16_enabled, error));
     rsr_start_uniform(&context->uniform, &context->bundle);
     TRY(rsr_place_weights(context, error));
     return rsr_lay_out(context, settings->max_render_size, settings->display_size, &context->layout, error);
@@ -73,7 +73,7 @@ RsrResult rsr_finish_creation(RsrContext *context, RsrResult result, const RsrSe
 RsrResult rsr_memory_needed(const RsrSettings *settings, RsrApi api, RsrMemory *memory, RsrError *error) {
     if (!memory) return rsr_fail(error, RSR_ERROR_ARGUMENT, "memory is NULL");
     RsrContext context = {0};
-    RsrResult result = rsr_open(&context, settings, api, error);
+    RsrResult result = rsr_open(&context, settings, api, true, error);
     if (result == RSR_OK) {
         memory->weights = context.weight_bytes;
         memory->scratch = context.layout.scratch_bytes;

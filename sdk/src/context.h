@@ -72,7 +72,8 @@ static inline const Resource *listed_resource(const Bundle *bundle, const Plan *
 }
 
 /* context.c. Creation is rsr_open, the back end's own setup, then rsr_finish_creation with the result so far. */
-RsrResult rsr_open(RsrContext *context, const RsrSettings *settings, RsrApi api, RsrError *error);
+RsrResult rsr_open(RsrContext *context, const RsrSettings *settings, RsrApi api, bool may_have_float16,
+                   RsrError *error);
 RsrResult rsr_check_shaders(const RsrContext *context, RsrError *error);
 RsrResult rsr_finish_creation(RsrContext *context, RsrResult result, const RsrSettings *settings, RsrContext **created,
                               RsrError *error);

@@ -161,12 +161,22 @@ static RsrResult make_objects(OpenGl *self, RsrError *error) {
     return RSR_OK;
 }
 
+/* Any one gives shaders half arithmetic. */
+static bool has_float16(const Gl *gl) {
+    static const char *const EXTENSIONS[] = {"GL_EXT_shader_explicit_arithmetic_types_float16",
+                                             "GL_AMD_gpu_shader_half_float", "GL_NV_gpu_shader5"};
+    for (int i = 0, count = integer(gl, GL_NUM_EXTENSIONS); i < count; i++)
+        for (size_t j = 0; j < sizeof EXTENSIONS / sizeof *EXTENSIONS; j++)
+            if (strcmp(gl->GetStringi(GL_EXTENSIONS, (unsigned)i), EXTENSIONS[j]) == 0) return true;
+    return false;
+}
+
 static RsrResult set_up(OpenGl *self, const RsrSettings *settings, RsrOpenGlLoader loader, RsrError *error) {
     RsrApi api = RSR_API_OPENGL;
     TRY(load_functions(&self->gl, loader, &api, error));
     self->base.backend = &OPENGL;
     self->base.limits = read_limits(&self->gl);
-    TRY(rsr_open(&self->base, settings, api, error));
+    TRY(rsr_open(&self->base, settings, api, has_float16(&self->gl), error));
     TRY(rsr_check_shaders(&self->base, error));
     rsr_gl_save(&self->state, &self->gl);
     RsrResult result = make_objects(self, error);

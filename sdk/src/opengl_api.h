@@ -43,6 +43,7 @@
     X(void, GetProgramiv, unsigned, unsigned, int *)                                           \
     X(void, GetShaderInfoLog, unsigned, int, int *, char *)                                    \
     X(const char *, GetString, unsigned)                                                       \
+    X(const char *, GetStringi, unsigned, unsigned)                                            \
     X(void, GetTexLevelParameteriv, unsigned, int, unsigned, int *)                            \
     X(void, GetTexParameteriv, unsigned, unsigned, int *)                                      \
     X(unsigned char, IsProgram, unsigned)                                                      \
@@ -66,6 +67,7 @@ enum {
     GL_CURRENT_PROGRAM = 0x8B8D,
     GL_DYNAMIC_COPY = 0x88EA,
     GL_DYNAMIC_DRAW = 0x88E8,
+    GL_EXTENSIONS = 0x1F03,
     GL_IMAGE_BINDING_ACCESS = 0x8F3E,
     GL_IMAGE_BINDING_FORMAT = 0x906E,
     GL_IMAGE_BINDING_LAYER = 0x8F3D,
@@ -82,6 +84,7 @@ enum {
     GL_MAX_UNIFORM_BLOCK_SIZE = 0x8A30,
     GL_MINOR_VERSION = 0x821C,
     GL_NEAREST = 0x2600,
+    GL_NUM_EXTENSIONS = 0x821D,
     GL_RGB10_A2 = 0x8059,
     GL_RGBA16 = 0x805B,
     GL_RGBA16F = 0x881A,

@@ -45,7 +45,7 @@ typedef struct {
     INSTANCE_FUNCTIONS(X)
     DEVICE_FUNCTIONS(X)
 #undef X
-        VkDevice device;
+    VkDevice device;
     const VkAllocationCallbacks *allocator;
     VkPhysicalDeviceMemoryProperties memory;
     Buffer buffers[BUFFER_COUNT];
@@ -279,7 +279,7 @@ static RsrResult set_up(Vulkan *self, const RsrSettings *settings, const RsrVulk
     context->backend = &VULKAN;
     context->limits = read_limits(self, device->physical_device);
     self->GetPhysicalDeviceMemoryProperties(device->physical_device, &self->memory);
-    TRY(rsr_open(context, settings, RSR_API_VULKAN, error));
+    TRY(rsr_open(context, settings, RSR_API_VULKAN, true, error));
     TRY(rsr_check_shaders(context, error));
 
     self->pipelines = calloc(context->bundle.count.shaders, sizeof *self->pipelines);

@@ -55,7 +55,7 @@ static bool loads(const unsigned char *bytes, size_t size) {
     RsrContext *context = allocate(sizeof *context);
     context->backend = &CHECKER;
     context->limits = (Limits){{1 << 16, 1 << 27}, 1 << 15, 1024, {65535, 65535}};
-    RsrResult result = rsr_open(context, &settings, (RsrApi)random_below(3), NULL);
+    RsrResult result = rsr_open(context, &settings, (RsrApi)random_below(3), true, NULL);
     for (uint32_t i = 0; result == RSR_OK && i < context->bundle.count.shaders; i++) {
         size_t length;
         free(rsr_shader_code(&context->bundle, &context->bundle.shaders[i], &length));
