@@ -57,7 +57,9 @@ class Upscaler(Frontend):
         if self._temporal:
             constants = self._temporal_call(planes, False, motion, reactive, jitter, reset, reprojection, motion_scale)
             self._wait_for_submitted()
-        return self._run(frame, planes, out, self._framing(viewport, output_size), constants)
+        usual = viewport is None and output_size is None
+        framing = self._usual_framing if usual else self._framing(viewport, output_size)
+        return self._run(frame, planes, out, framing, constants)
 
     def submit(
         self,

@@ -19,7 +19,7 @@ class Condition:
         self._never = 0  # a query that counted no samples
 
     def suspend(self) -> None:
-        """Until the end of the state's `with`."""
+        """Until the end of the state's `with`. A second call then finds no condition, or one that lets us draw."""
         gl = self._gl
         if not (self._never or self._make_query()):
             return

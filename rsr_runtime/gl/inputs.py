@@ -9,13 +9,12 @@ from ..backends.glsl import enums
 from ..backends.glsl.formats import COLOUR_FORMATS, DEPTH_FORMATS, FLOAT_DEPTH_FORMATS, SRGB_FORMATS, TextureInfo
 from ..backends.glsl.state import State
 from ..errors import InputError
-from ..frames.planes import PLANES, check_size
+from ..frames.planes import PLANES, check_given, check_size
 from ..plan import Picture
 from ..plan.request import PLAIN_SWIZZLE
 from ..runtime.options import Settings
 from ..runtime.pipeline import Framing, Layout
 
-LANES = {enums.RED: "R", enums.GREEN: "G", enums.BLUE: "B", enums.ALPHA: "A", 0: "0", 1: "1"}
 NOT_TEXTURES = {
     "Renderbuffer": "is a renderbuffer, which shaders cannot read; render into a texture instead",
     "Framebuffer": "is a framebuffer; pass the texture that is attached to it",
@@ -24,31 +23,34 @@ NOT_TEXTURES = {
 
 
 class Inspector:
-    """Asks GL about a raw name every time, as it may have been respecified. A moderngl texture cannot change shape."""
+    """Asks GL about a raw name every time, as it may have been respecified. A moderngl texture cannot change shape.
 
-    def __init__(self, state: State, role: str) -> None:
-        self._state, self._role = state, role
-        self._identity: object = None
-        self._swizzle = b""
+    Its swizzle can change. A sampler sees to that, unless it changes what the channels mean; the bridge checks it as
+    it reads.
+    """
 
-    def __call__(self, unit: int, texture: Any) -> TextureInfo:
-        """Leaves the texture bound to `unit`, with level 0 as the one that is read."""
-        state, identity = self._state, getattr(texture, "mglo", None)
-        if identity is None or identity is not self._identity:  # moderngl swaps it when the texture is released
-            self._identity, self._swizzle = None, b""
-            self._info = self._inspect(unit, texture)
-            self._identity = identity
-        else:
-            state.texture(unit, self._info.name)
-        state.base_level_zero(unit, self._info.name)
-        swizzle = state.gl.ask(state.gl.GetTexParameteriv, enums.TEXTURE_2D, enums.TEXTURE_SWIZZLE_RGBA)
-        if bytes(swizzle) != self._swizzle:
-            self._info = self._info._replace(swizzle="".join(LANES[lane] for lane in swizzle))
-            self._swizzle = bytes(swizzle)
+    def __init__(self, state: State, role: str, unit: int, sampled: bool) -> None:
+        self._state, self._role, self._unit, self._sampled = state, role, unit, sampled
+        self.identity: object = None
+
+    def __call__(self, texture: Any) -> TextureInfo:
+        identity = getattr(texture, "mglo", None)  # moderngl swaps it when the texture is released
+        if identity is None or identity is not self.identity:
+            self.identity = None
+            self._info = self._inspect(texture)
+            _, channels = COLOUR_FORMATS.get(self._info.internal_format, ("", 0))
+            self._watches_swizzle = self._sampled and self._role == "colour" and channels < 4
+            self.identity = identity
+        elif self._watches_swizzle:
+            self._state.texture(self._unit, self._info.name)
+            if (swizzle := self._state.swizzle()) != self._info.swizzle:
+                self._info = self._info._replace(swizzle=swizzle)
         return self._info
 
-    def _inspect(self, unit: int, texture: Any) -> TextureInfo:
+    def _inspect(self, texture: Any) -> TextureInfo:
         gl, role = self._state.gl, self._role
+        if role in PLANES:
+            check_given(role, texture)
         if type(texture).__name__ in NOT_TEXTURES:
             raise InputError(f"{role} {NOT_TEXTURES[type(texture).__name__]}")
         if type(getattr(texture, "mglo", None)).__name__ in ("InvalidObject", "Gone"):
@@ -63,7 +65,7 @@ class Inspector:
             raise InputError(
                 f"{role} is not a texture of this GL context; pass a moderngl.Texture or a texture's GL name"
             )
-        self._state.texture(unit, name)
+        self._state.texture(self._unit, name)
         if gl.integer(enums.TEXTURE_BINDING_2D) != name:
             gl.GetError()  # the failed binding's, which is not the caller's to find
             raise InputError(
@@ -73,7 +75,7 @@ class Inspector:
             gl.ask(gl.GetTexLevelParameteriv, enums.TEXTURE_2D, 0, question)[0]
             for question in (enums.TEXTURE_WIDTH, enums.TEXTURE_HEIGHT, enums.TEXTURE_INTERNAL_FORMAT)
         )
-        return TextureInfo(name, (width, height), internal_format)
+        return TextureInfo(name, (width, height), internal_format, self._state.swizzle())
 
 
 def colour_format(texture: TextureInfo, role: str) -> tuple[str, int]:

@@ -7,17 +7,17 @@ import moderngl
 
 from ..backends.glsl import enums
 from ..backends.glsl.api import Gl
-from ..backends.glsl.formats import SRGB_FORMATS, STORAGE, TextureInfo
+from ..backends.glsl.formats import SRGB_FORMATS, STORAGE, SwizzleChanged, TextureInfo
 from ..backends.glsl.state import SETUP_UNIT, State
 from ..backends.glsl.window_system import current_window_system
 from ..errors import InputError
-from ..frames.planes import PLANES, check_given
+from ..frames.planes import PLANES
 from ..model import DEFAULT_MODEL, ModelSource
 from ..plan.frame import Constants
 from ..plan.schedule import Schedule
 from ..runtime.frontend import Frontend
-from ..runtime.options import Options, Pair, Size, Viewport
-from ..runtime.pipeline import Pipeline
+from ..runtime.options import Options, Pair, Size, Viewport, checked_output_size
+from ..runtime.pipeline import Framing, Pipeline
 from ..runtime.timings import Timings
 from .choice import texture_backend
 from .condition import Condition
@@ -50,8 +50,12 @@ class TextureUpscaler(Frontend):
         self._run = self._pipeline.run_with_history if self._temporal else self._pipeline.run
         self._results = Results(state, encode_srgb=self._settings.pixels.hdr)
         self._condition = Condition(state, self._results)
-        roles = {"source": "colour", "out": "out"} | {name: name for name in PLANES}
-        self._inspect = {name: Inspector(state, role) for name, role in roles.items()}
+        self._sampled = sampled = self.backend == "glsl"
+        self._inspect = {name: Inspector(state, name, SETUP_UNIT, sampled) for name in (*PLANES, "out")}
+        self._inspect["source"] = Inspector(state, "colour", 0, sampled)  # where plans bind it
+        self._textures: dict[str, TextureInfo] = {}
+        self._picture: TextureInfo | None = None
+        self._last_framing: Framing | None = None
         self._key: object = None
         log.info("using the %s back end on %s: %s", self.backend, self.device.name, self.reason)
 
@@ -82,9 +86,10 @@ class TextureUpscaler(Frontend):
             constants = self._temporal_call(given, True, motion, reactive, jitter, reset, reprojection, motion_scale)
         with self._turnstile.lock, self._state:
             self._check_usable()
-            self._condition.suspend()
             if out is None:
-                return self._return(self._configure(given, viewport, output_size), constants)
+                usual = viewport is None and output_size is None
+                framing = self._usual_framing if usual else self._framing(viewport, output_size)
+                return self._return(given, constants, framing)
             if isinstance(out, moderngl.Framebuffer):
                 self._draw(given, constants, viewport, out.glo, out.viewport, output_size)
             else:
@@ -115,7 +120,6 @@ class TextureUpscaler(Frontend):
             self._check_usable()
             x, y, width, height = state.gl.ask(state.gl.GetIntegerv, enums.VIEWPORT)
             framebuffer = state.gl.integer(enums.DRAW_FRAMEBUFFER_BINDING)
-            self._condition.suspend()
             self._draw(given, constants, viewport, framebuffer, (x, y, width, height), None)
 
     @property
@@ -153,53 +157,71 @@ class TextureUpscaler(Frontend):
         if self._current_context() != self._context:
             raise InputError("this upscaler's GL context is not current in this thread; make it current first")
 
-    def _configure(
-        self, given: dict[str, Any], viewport: Viewport | None, output_size: Size | None
-    ) -> dict[str, TextureInfo]:
+    def _upscale(
+        self, given: dict[str, Any], constants: Constants, framing: Framing, target: TextureInfo | None = None
+    ) -> TextureInfo:
+        """Writes to `target` if shaders can, and otherwise to a texture of ours. Returns the one that it wrote to."""
         textures = {}
-        key: list[object] = [framing := self._framing(viewport, output_size)]
-        for unit, (name, texture) in enumerate(given.items()):  # the units that the plan binds them to
-            if unit:
-                check_given(name, texture)
-            textures[name] = info = self._inspect[name](unit, texture)
-            key.append((name, info[1:]))
-        if key != self._key:
-            self._key, layout = None, texture_layout(textures, framing, self._settings, self.backend == "glsl")
+        for name, texture in given.items():
+            textures[name] = self._inspect[name](texture)
+        if textures != self._textures or framing != self._last_framing:
+            self._configure(textures, framing)
+        if target is None or not self._can_store_to(target):
+            target = self._picture or self._own_picture()
+        if self._pipeline.schedule:
+            if self._sampled:
+                self._condition.suspend()
+            textures["target"] = target
+            try:
+                self._run(textures, constants)
+            except SwizzleChanged:
+                for inspector in self._inspect.values():
+                    inspector.identity = None
+                return self._upscale(given, constants, framing, target)
+        return target
+
+    def _configure(self, textures: dict[str, TextureInfo], framing: Framing) -> None:
+        self._textures, self._picture = {}, None
+        key = framing, [(name, texture[1:]) for name, texture in textures.items()]
+        if key != self._key:  # other textures of the same shapes need nothing new
+            self._key, layout = None, texture_layout(textures, framing, self._settings, self._sampled)
             self._pipeline.configure(layout)
             self._size, self._storage = self._pipeline.output_size(layout), STORAGE[layout.pixels.element]
             self._key = key
-        return textures
+        self._srgb = textures["source"].internal_format in SRGB_FORMATS
+        self._textures, self._last_framing = dict(textures), framing
 
-    def _upscale(self, textures: dict[str, TextureInfo], constants: Constants) -> TextureInfo:
-        picture = self._results.texture("picture", self._size, self._storage.internal_format, textures.values())
-        if self._pipeline.schedule:
-            self._run({**textures, "target": picture}, constants)
-        return picture
+    def _own_picture(self) -> TextureInfo:
+        inputs = self._textures.values()
+        self._picture = self._results.texture("picture", self._size, self._storage.internal_format, inputs)
+        return self._picture
 
-    def _return(self, textures: dict[str, TextureInfo], constants: Constants) -> moderngl.Texture:
-        picture = self._upscale(textures, constants)
-        if textures["source"].internal_format in SRGB_FORMATS:  # so that sampling decodes it, as it did the input
-            plain, picture = picture, self._results.texture("srgb", self._size, enums.SRGB8_ALPHA8, textures.values())
+    def _can_store_to(self, target: TextureInfo) -> bool:
+        is_input = any(each.name == target.name for each in self._textures.values())
+        return target.internal_format == self._storage.internal_format and not is_input
+
+    def _return(self, given: dict[str, Any], constants: Constants, framing: Framing) -> moderngl.Texture:
+        picture = self._upscale(given, constants, framing)
+        if self._srgb:  # so that sampling the result decodes it, as sampling the input did
+            plain = picture
+            picture = self._results.texture("srgb", self._size, enums.SRGB8_ALPHA8, self._textures.values())
+            self._condition.suspend()
             self._results.copy(plain, picture.name)
         return self._results.wrapped(picture, self._storage.moderngl_dtype)
 
     def _write(
         self, given: dict[str, Any], constants: Constants, viewport: Viewport | None, out: Texture, size: Size | None
     ) -> None:
-        gl, target = self._state.gl, self._inspect["out"](SETUP_UNIT, out)
-        min_filter = gl.ask(gl.GetTexParameteriv, enums.TEXTURE_2D, enums.TEXTURE_MIN_FILTER)[0]
+        gl, target = self._state.gl, self._inspect["out"](out)
         colour_format(target, "out")
-        textures = self._configure(given, viewport, self._fitted(target.size, size))
-        # Shaders cannot store to another format, nor to a texture that may lack its mipmaps.
-        storable = target.internal_format == self._storage.internal_format and min_filter in (
-            enums.NEAREST,
-            enums.LINEAR,
-        )
-        is_input = any(each.name == target.name for each in textures.values())
-        if storable and not is_input and self._pipeline.schedule:
-            self._run({**textures, "target": target}, constants)
-        else:
-            self._results.copy(self._upscale(textures, constants), target.name)
+        self._state.level_zero(SETUP_UNIT, target.name)
+        # Shaders cannot store to a texture that may lack its mipmaps.
+        min_filter = gl.ask(gl.GetTexParameteriv, enums.TEXTURE_2D, enums.TEXTURE_MIN_FILTER)[0]
+        direct = target if min_filter in (enums.NEAREST, enums.LINEAR) else None
+        picture = self._upscale(given, constants, self._fitted(viewport, target.size, size), direct)
+        if picture is not target:
+            self._condition.suspend()
+            self._results.copy(picture, target.name)
 
     def _draw(
         self,
@@ -210,13 +232,15 @@ class TextureUpscaler(Frontend):
         area: Viewport,
         size: Size | None,
     ) -> None:
-        textures = self._configure(given, viewport, self._fitted((area[2], area[3]), size))
-        if self._temporal and self._pipeline.schedule:  # a frame must be refused before it enters the history
+        x, y, width, height = area
+        if self._temporal and width * height:  # a frame must be refused before it enters the history
             self._results.check_drawable(framebuffer)
-        self._results.blit(self._upscale(textures, constants), framebuffer, area[0], area[1])
+        picture = self._upscale(given, constants, self._fitted(viewport, (width, height), size))
+        self._condition.suspend()
+        self._results.blit(picture, framebuffer, x, y)
 
-    def _fitted(self, room: Size, output_size: Size | None) -> Size:
-        wanted = self._framing(None, output_size)[1] or room
-        if wanted != room:
+    def _fitted(self, viewport: Viewport | None, room: Size, output_size: Size | None) -> Framing:
+        viewport, wanted, sharpen = self._framing(viewport, output_size)
+        if wanted not in (None, room):
             raise InputError(f"out is {room[0]}x{room[1]}, but output_size is {wanted}; leave one of them out")
-        return room
+        return viewport, checked_output_size(room), sharpen

@@ -45,7 +45,7 @@ class ArrayLane:
             out, direct = np.empty(self._out_shape, frame.dtype), self._plain
         else:
             self._check_out(out, frame)
-            direct = self._plain and out.flags.carray and not np.may_share_memory(out, frame)
+            direct = self._plain and out.flags.carray and (_apart(out, frame) or not np.may_share_memory(out, frame))
         if direct and not planes and frame.flags.carray:
             self._run({"source": frame, "target": out}, constants)
         elif out.size:
@@ -59,7 +59,7 @@ class ArrayLane:
         return out
 
     def _check_out(self, out: np.ndarray, frame: np.ndarray) -> None:
-        fits = isinstance(out, np.ndarray) and (out.shape, out.dtype) == (self._out_shape, frame.dtype)
+        fits = isinstance(out, np.ndarray) and out.shape == self._out_shape and out.dtype == frame.dtype
         if not (fits and out.flags.writeable):
             raise InputError(f"out does not fit; give a writable {frame.dtype} array of shape {self._out_shape}")
 
@@ -107,6 +107,11 @@ class ArrayLane:
         if name == "depth" and convention.kind == "linear" and not element.startswith("FLOAT"):
             raise InputError("linear depth holds distances as floats, and this holds integers; convert it to float")
         return Picture(name, element, plane.channels)
+
+
+def _apart(first: np.ndarray, second: np.ndarray) -> bool:
+    """A quick answer for most arrays, which each own their memory."""
+    return first.base is None and second.base is None and first is not second
 
 
 def _as_arrays(planes: dict[str, Any]) -> dict[str, np.ndarray]:

@@ -29,6 +29,7 @@ class Frontend(ABC):
         self._settings = settings = read_options(self.model, options)
         self.plan, self.precision, self.depth_convention = settings.plan, settings.precision, settings.depth_convention
         self._temporal, self._needs_depth = self.model.temporal, self.model.needs_depth
+        self._output_size: Size | None = None
         self.sharpness = self.model.sharpness if (sharpness := options.get("sharpness")) is None else sharpness
         self.output_size = options.get("output_size")
         self._turnstile = Turnstile(self)
@@ -41,6 +42,7 @@ class Frontend(ABC):
     @sharpness.setter
     def sharpness(self, value: float) -> None:
         self._constants = Constants(checked_sharpness(value), *self.depth_convention.nearness_terms)
+        self._usual_framing = self._framing(None, None)
 
     @property
     def output_size(self) -> Size | None:
@@ -50,6 +52,7 @@ class Frontend(ABC):
     @output_size.setter
     def output_size(self, value: Size | None) -> None:
         self._output_size = None if value is None else checked_output_size(value)
+        self._usual_framing = self._framing(None, None)
 
     @property
     @abstractmethod

@@ -10,7 +10,7 @@ from ...plan import Plan
 from ...plan.resources import Resource
 from ...plan.schedule import Schedule
 from ..glsl import enums
-from ..glsl.formats import DEPTH_FORMATS, LAYOUTS, STORAGE, TextureInfo
+from ..glsl.formats import DEPTH_FORMATS, LAYOUTS, STORAGE, SwizzleChanged, TextureInfo
 from ..glsl.objects import Objects
 from ..glsl.state import SETUP_UNIT, State
 from ..opencl.devices import Device
@@ -89,6 +89,8 @@ class Bridge:
         if texture.swizzle == "BGRA" and picture.channels == 4:  # reading back ignores a swizzle
             layout = enums.BGRA
         self._state.texture(SETUP_UNIT, texture.name)
+        if self._state.swizzle() != texture.swizzle:
+            raise SwizzleChanged
         self._state.buffer(enums.PIXEL_PACK_BUFFER, self._objects.get("Buffers", picture.name))
         sample_type = STORAGE[picture.format].sample_type
         self._state.gl.GetTexImage(enums.TEXTURE_2D, 0, layout or LAYOUTS[picture.channels], sample_type, None)

@@ -79,6 +79,12 @@ SIGNATURES = {
     "UnmapBuffer": "i:b",
     "UseProgram": "i",
 }
+# Each frame saves and restores state with these. They take only integers and our own arrays, which ctypes passes
+# rightly by itself, and twice as fast as through a prototype.
+UNCHECKED = {
+    *("GetIntegerv", "GetInteger64i_v", "GetTexParameteriv", "BeginConditionalRender"),
+    *("ActiveTexture", "BindBuffer", "BindImageTexture", "BindSampler", "BindTexture"),
+}
 TYPES = {"i": c_uint, "p": c_void_p, "s": c_ssize_t, "b": ctypes.c_bool}
 
 if sys.platform == "win32":
@@ -94,20 +100,22 @@ class Gl:
         self.ctx = ctx
         self.address_of: Callable[[str], int] = ctx.mglo._context.load_opengl_function
         self._ints, self._long = (c_int * 4)(), (c_int64 * 1)()
-        self._ints_address, self._long_address = (c_void_p(ctypes.addressof(each)) for each in (self._ints, self._long))
 
     def __getattr__(self, name: str) -> Any:
         arguments, _, result = SIGNATURES[name].partition(":")
-        function = PROTOTYPE(TYPES.get(result), *(TYPES[kind] for kind in arguments))(self.address_of(f"gl{name}"))
+        types = [] if name in UNCHECKED else [TYPES[kind] for kind in arguments]
+        function = PROTOTYPE(TYPES.get(result), *types)(self.address_of(f"gl{name}"))
+        if not types:
+            function.argtypes = None
         setattr(self, name, function)
         return function
 
     def integer(self, name: int) -> int:
-        self.GetIntegerv(name, self._ints_address)
+        self.GetIntegerv(name, self._ints)
         return self._ints[0]
 
     def indexed(self, name: int, index: int) -> int:
-        self.GetInteger64i_v(name, index, self._long_address)
+        self.GetInteger64i_v(name, index, self._long)
         return self._long[0]
 
     def ask(self, getter: Any, *arguments: int) -> Any:

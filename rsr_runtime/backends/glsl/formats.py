@@ -54,6 +54,10 @@ class TextureInfo(NamedTuple):
     swizzle: str = PLAIN_SWIZZLE
 
 
+class SwizzleChanged(Exception):
+    """The texture is no longer what its `TextureInfo` says, so it must be looked at again."""
+
+
 def texture_format(element: str, channels: int) -> int:
     return enums.RGB10_A2 if element == "RGB10_A2" else _SIZED[element][channels - 1]
 

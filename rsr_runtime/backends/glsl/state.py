@@ -1,6 +1,7 @@
 """Borrowing pieces of the caller's GL state, and giving them back."""
 
 from collections.abc import Callable, Iterable
+from functools import cache
 from typing import Any
 
 from . import enums
@@ -32,9 +33,15 @@ TIGHT_ROWS = {enums.PACK_ALIGNMENT: 1, enums.UNPACK_ALIGNMENT: 1} | dict.fromkey
     ),
     0,
 )
+LANES = {enums.RED: "R", enums.GREEN: "G", enums.BLUE: "B", enums.ALPHA: "A", 0: "0", 1: "1"}
 SETUP_UNIT = 6  # for setting textures up, clear of the units that plans bind
 
 BufferBinding = tuple[int, int, int]  # target, index, name
+
+
+@cache
+def _swizzle_letters(answer: bytes) -> str:
+    return "".join(LANES[lane] for lane in memoryview(answer).cast("i"))
 
 
 class State:
@@ -69,17 +76,23 @@ class State:
             undo[unit] = self._rebind_texture, (unit, gl.integer(enums.TEXTURE_BINDING_2D))
         gl.BindTexture(enums.TEXTURE_2D, name)
 
-    def base_level_zero(self, unit: int, name: int) -> None:
-        """Of the texture that was just bound. Level 0 is the one that games render to."""
+    def swizzle(self) -> str:
+        """Of the texture that was just bound."""
+        answer = bytes(self.gl.ask(self.gl.GetTexParameteriv, enums.TEXTURE_2D, enums.TEXTURE_SWIZZLE_RGBA))
+        return _swizzle_letters(answer)
+
+    def level_zero(self, unit: int, name: int) -> None:
+        """Binds the texture with level 0 as its base, which is the one that games render to."""
         gl = self.gl
+        self.texture(unit, name)
         if level := gl.ask(gl.GetTexParameteriv, enums.TEXTURE_2D, enums.TEXTURE_BASE_LEVEL)[0]:
             self.afterwards(self._set_base_level, unit, name, level)
             gl.TexParameteri(enums.TEXTURE_2D, enums.TEXTURE_BASE_LEVEL, 0)
 
     def sampled_texture(self, unit: int, name: int, sampler: int) -> None:
-        self.texture(unit, name)
-        if ("sampler", unit) not in self._undo:
-            self._undo["sampler", unit] = self.gl.BindSampler, (unit, self.gl.integer(enums.SAMPLER_BINDING))
+        """Once in a block for each unit."""
+        self.level_zero(unit, name)
+        self._undo["sampler", unit] = self.gl.BindSampler, (unit, self.gl.integer(enums.SAMPLER_BINDING))
         self.gl.BindSampler(unit, sampler)
 
     def image(self, name: int, internal_format: int) -> None:
