@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from ..data.files import write_file, write_files
-from ..errors import InputError
+from ..errors import InputError, ModelError
 from ..export.terms import as_comment, export_terms
 from ..model import Model, load_model
 from ..plan import PixelFormat, Request
@@ -98,11 +98,15 @@ def _single_file(model: Model, args: argparse.Namespace, terms: str) -> str | by
 
         return as_comment(terms) + "\n" + export_mpv(model, args.sharpness or 0)
     from ..export.onnx_graph import export_onnx, with_terms
+    from ..export.onnx_temporal import export_temporal_onnx
 
     if args.to == "onnx":
-        return with_terms(export_onnx(model, args.sharpness or 0, convention).SerializeToString(), terms)
+        export = export_temporal_onnx if model.temporal else export_onnx
+        return with_terms(export(model, args.sharpness or 0, convention).SerializeToString(), terms)
     from ..export.int8 import export_int8
 
+    if model.temporal:
+        raise ModelError("int8 is for single-frame models; export a temporal one with --to onnx")
     if not args.calibrate:
         raise InputError("int8 takes its ranges from real frames; give a frame set with --calibrate FOLDER")
     return with_terms(export_int8(model, args.calibrate, args.sharpness or 0, convention), terms)

@@ -49,13 +49,24 @@ class OnnxBuilder:
 
 
 def export_onnx(model: Model, sharpness: float = 0, depth: DepthConvention = STANDARD_DEPTH) -> onnx.ModelProto:
+    """For a single-frame model. onnx_temporal.py has the others."""
     graph = OnnxBuilder()
-    picture = graph.op("Clip", _Translation(model, graph, depth).picture, 0.0, 1.0)
+    picture = graph.op("Clip", network(model, graph, model.inputs[0], depth), 0.0, 1.0)
     if sharpness:
-        _sharpen(graph, picture, sharpness)
+        sharpen(graph, picture, sharpness)
     graph.nodes[-1].output[0] = "picture"
     inputs = [_floats(name, model.shapes[name].channels, "height", "width") for name in model.inputs]
-    outputs = [_floats("picture", 3, "out_height", "out_width")]
+    return finished(graph, inputs, [_floats("picture", 3, "out_height", "out_width")])
+
+
+def network(model: Model, graph: OnnxBuilder, source: str, depth: DepthConvention = STANDARD_DEPTH) -> str:
+    """Adds the model's nodes, and names the last one's result."""
+    return _Translation(model, graph, source, depth).result
+
+
+def finished(
+    graph: OnnxBuilder, inputs: list[onnx.ValueInfoProto], outputs: list[onnx.ValueInfoProto]
+) -> onnx.ModelProto:
     return helper.make_model(
         helper.make_graph(graph.nodes, "rsr", inputs, outputs, graph.constants),
         opset_imports=[helper.make_opsetid("", OPSET)],
@@ -77,17 +88,17 @@ def _floats(name: str, *shape: int | str) -> onnx.ValueInfoProto:
 class _Translation:
     """Under the border "clamp" the input is padded once, and each map has just the margin that its readers need."""
 
-    def __init__(self, model: Model, graph: OnnxBuilder, depth: DepthConvention) -> None:
-        self._graph, self._padded, self._input = graph, model.border == "zero", model.inputs[0]
-        *stages, _ = lower(model, Request())
+    def __init__(self, model: Model, graph: OnnxBuilder, source: str, depth: DepthConvention) -> None:
+        self._graph, self._padded, self._input = graph, model.border == "zero", source
+        stages = [stage for stage in lower(model, Request()) if stage.node or stage.op in (*SOURCES, "describe")]
         self._margins = dict.fromkeys(stages, 0) if self._padded else find_margins(stages)
         self._names: dict[Stage, str] = {}
         for stage in stages:
-            if stage.op in SOURCES:
+            if not stage.node:
                 self._names[stage] = _encode_depth(graph, depth) if stage.op == "depth" else self._input
             else:
                 self._names[stage] = self._translate(stage, self._margins[stage])
-        self.picture = self._names[stages[-1]]
+        self.result = self._names[stages[-1]]
 
     def _read(self, stage: Stage, margin: int) -> str:
         if stage.op in SOURCES:
@@ -168,16 +179,21 @@ class _Translation:
         return self._graph.op("Mul", self._graph.op("Shape", self._input, start=2), stage.scale2 // 2)
 
 
-def _encode_depth(graph: OnnxBuilder, convention: DepthConvention) -> str:
+def nearness(graph: OnnxBuilder, convention: DepthConvention) -> str:
     op, (gain, offset) = graph.op, convention.nearness_terms
-    nearness = "depth"
+    raw = "depth"
     if convention.kind != "reversed":
-        nearness = op("Sub" if convention.kind == "standard" else "Div", 1.0, nearness)
-    level = op("Log", op("Add", op("Clip", op("Add", op("Mul", nearness, gain), offset), 0.0, 1.0), 1e-4))
+        raw = op("Sub" if convention.kind == "standard" else "Div", 1.0, raw)
+    return op("Add", op("Clip", op("Add", op("Mul", raw, gain), offset), 0.0, 1.0), 1e-4)
+
+
+def _encode_depth(graph: OnnxBuilder, convention: DepthConvention) -> str:
+    op = graph.op
+    level = op("Log", nearness(graph, convention))
     return op("Tanh", op("Mul", op("Sub", level, op("AveragePool", graph.pad(level, 1), kernel_shape=[3, 3])), 8.0))
 
 
-def _sharpen(graph: OnnxBuilder, picture: str, sharpness: float) -> str:
+def sharpen(graph: OnnxBuilder, picture: str, sharpness: float) -> str:
     op, around = graph.op, graph.pad(picture, 1)
     ring = [graph.crop(around, top, left, 2 - top, 2 - left) for top, left in ((0, 1), (2, 1), (1, 0), (1, 2))]
     greens = [op("Slice", name, [1], [2], [1]) for name in (picture, *ring)]
