@@ -138,6 +138,23 @@ def test_under_another_context_nothing_of_its_is_touched(ctx, upscale):
     assert levels_apart(download(upscale(colour)), from_arrays(FRAME)) <= 1
 
 
+@pytest.mark.parametrize("same_handle", [False, True])
+def test_closing_after_its_context_is_gone_touches_nothing(backend, same_handle):
+    gone = headless_context(430)
+    upscale = TextureUpscaler(gone, "fast", backend=backend)
+    upscale(upload(gone, FRAME))
+    if not same_handle:
+        gone.release()
+    other = headless_context(430)
+    textures, buffers = [upload(other, FRAME) for _ in range(6)], [other.buffer(b"kept") for _ in range(9)]
+    if same_handle:  # as when a window was destroyed behind moderngl's back
+        upscale._context.handle = upscale._context.current_handle()
+    upscale.close()
+    assert all(np.array_equal(download(texture), FRAME) for texture in textures)
+    assert all(buffer.read() == b"kept" for buffer in buffers)
+    other.release()
+
+
 def test_a_refusal_leaves_a_glsl_upscaler_usable():
     with Upscaler("fast", backend="glsl") as upscale:
         expected = upscale(FRAME)

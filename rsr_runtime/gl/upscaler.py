@@ -9,7 +9,6 @@ from ..backends.glsl import enums
 from ..backends.glsl.api import Gl
 from ..backends.glsl.formats import SRGB_FORMATS, STORAGE, SwizzleChanged, TextureInfo
 from ..backends.glsl.state import SETUP_UNIT, State
-from ..backends.glsl.window_system import current_window_system
 from ..errors import InputError
 from ..frames.planes import PLANES
 from ..model import DEFAULT_MODEL, ModelSource
@@ -21,6 +20,7 @@ from ..runtime.pipeline import Framing, Pipeline
 from ..runtime.timings import Timings
 from .choice import texture_backend
 from .condition import Condition
+from .context import OwnContext
 from .inputs import Inspector, colour_format, texture_layout
 from .results import Results
 
@@ -39,16 +39,14 @@ class TextureUpscaler(Frontend):
         super().__init__(model, options)
         if not isinstance(ctx, moderngl.Context):
             raise InputError(f"ctx is {type(ctx).__name__}; give a moderngl context, such as moderngl.create_context()")
-        system = current_window_system()
-        self._current_context = system.function(system.context_function) if system else int
-        self._context = self._current_context()
         self._state = state = State(Gl(ctx))
+        self._results = Results(state, encode_srgb=self._settings.pixels.hdr)
         with self._turnstile.lock, state:
             self._turnstile.check()
             backend, self.backend, self.reason = texture_backend(state, self._settings)
+            self._context = OwnContext(state, self._results.objects)
         self._pipeline, self.device = Pipeline(self.model, self._settings, backend), backend.device
         self._run = self._pipeline.run_with_history if self._temporal else self._pipeline.run
-        self._results = Results(state, encode_srgb=self._settings.pixels.hdr)
         self._condition = Condition(state, self._results)
         self._sampled = sampled = self.backend == "glsl"
         self._inspect = {name: Inspector(state, name, SETUP_UNIT, sampled) for name in (*PLANES, "out")}
@@ -136,13 +134,12 @@ class TextureUpscaler(Frontend):
 
     def close(self) -> None:
         """With no context current there is nothing to free: destroying the context has done that, or will."""
-        with self._turnstile.lock:
-            current = self._current_context() == self._context
-            if not (current or self._turnstile.state) and current_window_system():
-                self._check_usable()  # our names would delete the other context's objects
+        with self._turnstile.lock, self._state:
+            if not self._turnstile.state and self._context.is_behind_another():
+                self._check_usable()
             if self._turnstile.close():
                 self._results.retire_all()
-                if current:
+                if self._context.is_in_reach():
                     self._pipeline.close()
                     self._results.objects.close()
 
@@ -154,7 +151,7 @@ class TextureUpscaler(Frontend):
     def _check_usable(self) -> None:
         if self._turnstile.state:
             self._turnstile.check()
-        if self._current_context() != self._context:
+        if self._context.current_handle() != self._context.handle:
             raise InputError("this upscaler's GL context is not current in this thread; make it current first")
 
     def _upscale(

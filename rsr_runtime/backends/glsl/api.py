@@ -62,6 +62,7 @@ SIGNATURES = {
     "GetTexImage": "iiiip",
     "GetTexLevelParameteriv": "iiip",
     "GetTexParameteriv": "iip",
+    "IsBuffer": "i:b",
     "IsEnabled": "i:b",
     "IsRenderbuffer": "i:b",
     "IsTexture": "i:b",
