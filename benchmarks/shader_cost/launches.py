@@ -43,7 +43,12 @@ class Cost(NamedTuple):
 
 def frame_launches(model: Model, variant: Variant, size: Size, display: Size, sharpness: float = 0) -> list[Launch]:
     """For an opaque RGBA8 texture, within the limits that an export assumes."""
-    request = Request(PixelFormat(rgba_target=True), sharpen=sharpness > 0, resample=resampling(model, size, display))
+    raw = model.task == "isp"
+    request = Request(
+        PixelFormat(channels=3 + raw, raw=raw, rgba_target=True),
+        sharpen=sharpness > 0,
+        resample=resampling(model, size, display),
+    )
     plan = make_plan(model, request, Traits(), variant)
     sources = [(glsl_source(plan, step, "450"), opencl_source(plan, step)) for step in plan.steps]
     launches = []
@@ -57,7 +62,7 @@ def frame_launches(model: Model, variant: Variant, size: Size, display: Size, sh
     return launches
 
 
-def release_launches(name: str, size: Size, display: Size, folder: Path) -> list[Launch]:
+def release_launches(name: str, size: Size, display: Size, folder: Path, sharpness: float = 0) -> list[Launch]:
     """The release's own planner makes them, from its files in this repository's history."""
     package = folder / "rsr_runtime"
     if not package.exists():
@@ -67,7 +72,7 @@ def release_launches(name: str, size: Size, display: Size, folder: Path) -> list
         for part in ("kernels", "shaders", "weights"):
             (folder / part).rename(package / part)
     script = Path(__file__).with_name("in_release.py.txt").read_text(encoding="utf-8")
-    command = [sys.executable, "-c", script, name, *map(str, (*size, *display))]
+    command = [sys.executable, "-c", script, name, *map(str, (sharpness, *size, *display))]
     environment = os.environ | {"PYTHONPATH": str(folder)}
     listed = subprocess.run(command, cwd=folder, env=environment, stdout=subprocess.PIPE, check=True).stdout
     return [Launch(**entry | {"frame": bytes.fromhex(entry["frame"])}) for entry in json.loads(listed)]

@@ -3,7 +3,7 @@
 kernels/temporal/state.cl gives each buffer's layout.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -74,6 +74,12 @@ def temporal_buffers(request: Request, margin: int) -> dict[str, Resource]:
     size = Extent(4 * TEXEL_BYTES, RENDER.across(0, 1), sample_rows(request, margin, 1))
     samples = Resource("samples", "storage", "scratch", "UINT16", 4, (size,), RENDER.follows)
     return {"history": state("history", 5), "warped": state("warped", 6), "samples": samples}
+
+
+def state_traffic(resources: Iterable[Resource]) -> int:
+    """Bytes for each cell, at a ratio of 2."""
+    texels = {"history": 5, "warped": 6, "samples": 2}
+    return sum(texels.get(resource.name, 0) * TEXEL_BYTES for resource in resources)
 
 
 def kept_share(geometry: Geometry, history: bytes, warped: bytes) -> np.ndarray:

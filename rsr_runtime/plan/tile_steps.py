@@ -13,7 +13,7 @@ from .request import Request
 from .resources import ONE, RENDER, Count, Grid, Resource, weights_buffer
 from .stages import CONVOLUTIONS, FILLERS, Stage, ceil_div, round_up
 from .steps import Section, Step, WeightTable, picture_traffic, stage_defines, step_name
-from .temporal import library_sections, sample_rows
+from .temporal import library_sections, sample_rows, state_traffic
 from .variants import Traits, Variant
 
 MAX_ITEM_BLOCKS = 4
@@ -214,6 +214,7 @@ class TileSteps:
             defines["SAMPLE_MARGIN"] = self.sample_margin
         reads = tuple(dict.fromkeys(draft.reads + self._weights(draft.table)))
         writes = tuple(dict.fromkeys(draft.writes))
+        outside = picture_traffic(reads + writes, self.model.scale) + state_traffic(reads + writes)
         return Step(
             name=name,
             shape="tiles",
@@ -225,5 +226,5 @@ class TileSteps:
             group_size=draft.items,
             local_bytes=draft.pool * element_bytes(self.variant) + draft.staging * 16,
             macs=macs,
-            traffic=moved * element_bytes(self.variant) + picture_traffic(reads + writes, self.model.scale),
+            traffic=moved * element_bytes(self.variant) + outside,
         )
