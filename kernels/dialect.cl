@@ -1,5 +1,7 @@
 // The few spellings in which OpenCL C and GLSL differ. pixels/ and tiles/ use these, so GLSL compiles them too.
 
+#pragma clang diagnostic ignored "-Wconstant-logical-operand"  // conditions on defines are meant
+
 // Inlined by force: otherwise PoCL 3.1 shares local memory between its threads.
 #define FUNCTION __attribute__((always_inline)) static
 #define EACH(i, count) _Pragma("unroll") for (int i = 0; i < (count); i++)

@@ -34,6 +34,9 @@ vec4 widened(uvec2 value) { return vec4(unpackHalf2x16(value.x), unpackHalf2x16(
 #define STORE_HALVES(words, index, value) words[index] = narrowed(value)
 #define LOAD_MAP(index) widened(MAPS[index])
 #define STORE_MAP(index, value) MAPS[index] = narrowed(value)
+vec4 levels_of(uvec2 words) { return vec4(words.x & 65535u, words.x >> 16, words.y & 65535u, words.y >> 16); }
+#define LOAD_LEVELS(index) levels_of(MAPS[index])
+#define STORE_LEVELS(index, value) MAPS[index] = uvec2(packUnorm2x16((value).xy), packUnorm2x16((value).zw))
 #define LOAD_POOL(index) widened(pool[index])
 #define STORE_POOL(index, value) pool[index] = narrowed(value)
 
@@ -56,7 +59,7 @@ real4 one_of_two(uvec4 both, int which) { return widened(which == 0 ? both.xy : 
 
 shared stored4 pool[POOL_SIZE];
 shared vec4 staging[STAGING_SIZE];
-Tile tile;
+Tile tile = Tile(0, 0, 0, 0);
 
 #define PARAMETERS
 #define ARGUMENTS

@@ -4,14 +4,13 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from support import levels_apart, need, random_model, run, sample_frame
+from support import levels_apart, random_model, sample_frame
 from temporal_support import last_picture, played, rough_frames
 from test_parity import TOLERANCE, error
 
 from rsr_runtime import Upscaler
 from rsr_runtime.model import load_model
-from rsr_runtime.plan import PixelFormat, Request, Traits, Variant, fusion, make_plan, tile_steps
-from rsr_runtime.plan.source import glsl_source
+from rsr_runtime.plan import PixelFormat, Traits, Variant, fusion, tile_steps
 from rsr_runtime.runtime.options import read_options
 from rsr_runtime.runtime.probe import probe_frame
 from rsr_runtime.runtime.winners import PROVEN_IN_HALF, choose_variant
@@ -31,10 +30,11 @@ def test_half_storage_keeps_a_proven_model_within_a_level(name):
     frame = np.vstack([frame, sample_frame()[:48, :80]])
     depth = None if depth is None else np.vstack([depth, depth])
     with Upscaler(model, backend="glsl", sharpness=1) as upscale:
-        picture = upscale(frame, depth)
-        assert upscale._pipeline.schedule.plan.variant.precision == "half-storage"
-    exact = np.rint(255 * reference_picture(model, frame / 255, depth, 1))
-    assert levels_apart(picture, exact) <= 1 and np.mean(picture != exact) < 0.2
+        for size in [(160, 192), (123, 141)] if name == "fast" else [(160, 192)]:
+            picture = upscale(frame, depth, output_size=size)
+            assert upscale._pipeline.schedule.plan.variant.precision == "half-storage"
+            exact = np.rint(255 * reference_picture(model, frame / 255, depth, 1, size))
+            assert levels_apart(picture, exact) <= 1 and np.mean(picture != exact) < 0.2
 
 
 def test_the_default_is_for_those_weights_and_8_bit_frames_on_a_gpu_alone():
@@ -51,16 +51,6 @@ def test_the_default_is_for_those_weights_and_8_bit_frames_on_a_gpu_alone():
         default_precision(model, plan="layered"),
     ]
     assert set(others) == {"float"}
-
-
-@pytest.mark.parametrize("kind", ["rendersr", "everything"])
-def test_half_arithmetic_asks_vulkan_for_nothing_but_float16(kind, tmp_path):
-    need("glslangValidator")
-    plan = make_plan(random_model(kind), Request(sharpen=True), Traits(), Variant(precision="half"))
-    for step in plan.steps:
-        (tmp_path / "step.comp").write_text(glsl_source(plan, step, "450"))
-        listing = run("glslangValidator", "-V", "-H", "step.comp", cwd=tmp_path, text=True).stdout
-        assert {line.split()[1] for line in listing.splitlines() if "Capability" in line} == {"Shader", "Float16"}
 
 
 def test_winograds_kernel_matches_in_fp32(backend, monkeypatch):

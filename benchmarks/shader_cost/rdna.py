@@ -181,7 +181,10 @@ def _decode(line: str, after: int) -> Instruction:
     if saving := re.fullmatch(r"s_(\w+)_saveexec_b64", name):
         return Instruction(name, "save exec", target, (*sources, EXEC), MEANINGS[f"{saving[1]}_b64"])
     if name == "v_swap_b32":
-        return Instruction(name, "swap", target, tuple(operands))
+        return Instruction(name, "copy", target + sources[0].registers, (sources[0], operands[0]))
+    if (name == "s_mov_b64" or (name == "v_lshrrev_b64" and texts[1] == "0")) and sources[-1].registers:
+        # The two words may have nothing to do with each other.
+        return Instruction(name, "copy", target, tuple(Operand((word,)) for word in sources[-1].registers))
     if name.startswith(("v_fmac", "v_pk_fmac", "s_addk", "s_mulk")):
         sources = (*sources, operands[0])
     if name.startswith("s_cselect"):
@@ -265,10 +268,14 @@ def _uniform_result(wave: Wave, instruction: Instruction, lanes: int, frame: byt
             wave.forget(target, cause or name)
         else:
             wave.write(target, to_mask(meaning(*map(wave.read, sources)), WAVE_SIZE) & lanes)
-    elif kind == "swap":
-        held = [(wave.read(each), wave.why_unknown([each], lanes)) for each in sources]
-        for each, (value, why) in zip(reversed(sources), held, strict=True):
-            wave.forget(each.registers, why, lanes) if why else wave.write(each.registers, value, lanes)
+    elif kind == "copy":
+        written = lanes if name[0] == "v" else EVERY_LANE
+        held = [(wave.read(each), wave.why_unknown([each], written)) for each in sources]
+        for register, (value, why) in zip(target, held, strict=True):
+            if why:
+                wave.forget([register], why, written)
+            else:
+                wave.write([register], value, written)
     elif kind == "first lane" and not cause:
         first = max((lanes & -lanes).bit_length() - 1, 0)
         wave.write(target, int(np.broadcast_to(wave.read(sources[0]), WAVE_SIZE)[first]))

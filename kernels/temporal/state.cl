@@ -14,7 +14,7 @@
 #define FROM_WORDS(low, high) as_ushort4((uint2)(low, high))
 #else
 #define texel uvec2
-vec4 LEVELS(uvec2 stored) { return vec4(stored.x & 65535u, stored.x >> 16, stored.y & 65535u, stored.y >> 16); }
+#define LEVELS(stored) levels_of(stored)
 uvec2 TO_TEXEL(vec4 levels) {
     uvec4 whole = uvec4(levels + 0.5);
     return whole.xz | whole.yw << 16;

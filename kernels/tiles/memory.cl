@@ -40,6 +40,9 @@ typedef real4 stored4;
 #define STORE_POOL(index, value) pool[index] = (value)
 #endif
 
+#define LOAD_LEVELS(index) convert_float4(MAPS[index])
+#define STORE_LEVELS(index, value) MAPS[index] = convert_ushort4(clamp(value, 0.0f, 1.0f) * 65535.0f + 0.5f)
+
 #define PARAMETERS RESOURCE_PARAMETERS, local stored4 *pool, local float4 *staging, const Tile tile,
 #define ARGUMENTS RESOURCE_ARGUMENTS, pool, staging, tile,
 #define BARRIER barrier(CLK_LOCAL_MEM_FENCE)

@@ -1,6 +1,6 @@
 // A stage's own map: in the pool for this launch (POOL_AT >= 0), in the buffer MAPS for later ones, or both.
 //
-// Defines  READ_OUTSIDE (a convolution may read it outside the frame)
+// Defines  READ_OUTSIDE (a convolution may read it outside the frame), FIXED_POINT (MAPS holds 0..1 in 16 bits)
 
 #if POOL_AT >= 0
 FUNCTION int PLACE(PARAMETERS int block, int x, int y) { return POOL_INDEX(block, x, y); }
@@ -15,8 +15,13 @@ FUNCTION void HOLD(PARAMETERS int block, int x, int y, int down, real4 value) {
     STORE_POOL(POOL_INDEX(0, x, y) + (block * ROWS + down) * COLUMNS, kept);
 #endif
 #ifdef MAPS
-    if (MARGIN == 0 || IN_TILE(x, y + down))
-        STORE_MAP(MAP_INDEX(0, x, y) + (block * SCALED(BAND_HEIGHT) + down) * SCALED(BAND_WIDTH), kept);
+    if (MARGIN != 0 && !IN_TILE(x, y + down)) return;
+    int place = MAP_INDEX(0, x, y) + (block * SCALED(BAND_HEIGHT) + down) * SCALED(BAND_WIDTH);
+#if FIXED_POINT
+    STORE_LEVELS(place, TO_FLOAT4(kept));
+#else
+    STORE_MAP(place, kept);
+#endif
 #endif
 }
 

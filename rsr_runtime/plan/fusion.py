@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache
+from typing import NamedTuple
 
 from .arena import place_maps
 from .stages import SOURCES, Stage, ceil_div, find_margins, find_reads, find_stored, round_up, with_sources
@@ -11,15 +12,18 @@ from .variants import Traits, Variant
 # A GPU issues about this many instructions in the time that it moves a byte, or takes one block through a small stage.
 BYTE_COST = 12
 BLOCK_COST = 40
+LAUNCH_COST = 200  # for each place of a frame of 540p, while a large GPU drains and fills again
 CELL_COSTS = {"describe": 600, "blend": 1200}
+STRETCH_COSTS = (600, 270)  # for an item across, and for one down
 WINOGRAD_SHARE = 0.8  # of the direct multiply-adds, with its transforms and loads
 WAVE = 64  # items that run in step, on the GPUs where that is most
 # With more local memory for each item, too few waves fit to hide one another's waiting. This much leaves 8 waves of 32
 # on each SIMD of a Steam Deck, and half of Ampere's.
 LOCAL_BYTES_PER_ITEM = 128
 # Each starts a launch. The gate needs the whole frame's mean first. Resampling cuts its tiles from another grid.
-CUTS = ("se_gate", "resample")
+CUTS = ("se_gate", "resample", "stretch")
 ALONE = ("thumbnail", "warp", "compare")  # each has a launch to itself
+TILED = ("conv", "stretch")  # tiles are cut to suit these
 GEMM_TILE = (16, 8)
 
 
@@ -46,6 +50,10 @@ class Group:
         columns, rows = (side * stage.scale2 // 2 + 2 * self.margins[stage] for side in self.tile)
         return columns, rows
 
+    def source_rows(self, stretch: Stage) -> int:
+        """The most rows of the picture that a tile's filter reads. That is when the output has the input's size."""
+        return (self.region(stretch)[1] + 4) * stretch.inputs[0].scale2 // 2
+
     def is_read_outside(self, stage: Stage) -> bool:
         """Whether what its map holds outside the frame may reach a pixel inside."""
         readers = (reader for reader in self.stages if stage in reader.inputs)
@@ -61,9 +69,10 @@ class Group:
         """Offsets in local memory, and its size."""
         lives = {}
         for first, stage in enumerate(self.stages):
-            if stage in self._last_reads:
+            if stage in self._last_reads or stage.op == "stretch":
                 columns, rows = self.region(stage)
-                lives[stage] = (stage.blocks * columns * rows, first, self._last_reads[stage])
+                rows += self.source_rows(stage) if stage.op == "stretch" else 0
+                lives[stage] = (stage.blocks * columns * rows, first, self._last_reads.get(stage, first))
         return place_maps(lives)
 
 
@@ -72,6 +81,26 @@ def _controls(stages: Sequence[Stage], exported: Collection[Stage]) -> Stage | N
     last = next((stage.inputs[0] for stage in stages if stage.op == "blend"), None)
     fits = last and last in stages and last not in exported and last.op == "conv" and last.kernel_size == 1
     return last if fits else None
+
+
+class Ending(NamedTuple):
+    """Stages that kernels/tiles/subpixels.cl computes at once."""
+
+    picture: Stage
+    shuffled: Stage
+    enlarged: Stage
+    pack: Stage | None  # where it follows directly
+
+
+def find_ending(group: Group) -> Ending | None:
+    for stage in group.stages:
+        parts = {read.op: read for read in stage.inputs if read in group.stages and read not in group.stored}
+        if stage.op == "add" and stage.channels == 3 and set(parts) == {"shuffle", "resize"}:
+            last = group.stages[-1]
+            pack = last if last.op == "pack" and last.inputs == (stage,) else None
+            if parts["resize"].factor == 2 and stage.scale2 == 4 and (pack or stage in group.stored):
+                return Ending(stage, parts["shuffle"].inputs[0], parts["resize"].inputs[0], pack)
+    return None
 
 
 def element_bytes(variant: Variant) -> int:
@@ -138,10 +167,10 @@ def _shapes(group: Group, traits: Traits, variant: Variant) -> Iterator[tuple[fl
 
 
 def _tiles(group: Group, variant: Variant) -> list[tuple[int, int]]:
-    """Sizes that fill whole waves, and those that do so with the margin of one of the convolutions."""
+    """Sizes that fill whole waves, and those that do so with the margin of one of the costly stages."""
     width, height = variant.tile
     whole = [(width // across, height // down) for across, down in ((1, 1), (1, 2), (1, 4), (2, 2), (2, 4), (4, 4))]
-    margins = {0} | {group.margins[stage] for stage in group.stages if stage.op == "conv" and stage.scale2 == 2}
+    margins = {0} | {group.margins[stage] for stage in group.stages if stage.op in TILED and stage.scale2 == 2}
     tiles = [(columns - 2 * margin, rows - 2 * margin) for margin in sorted(margins) for columns, rows in whole]
     return [tile for tile in tiles if min(tile) >= 2]
 
@@ -156,9 +185,16 @@ def _cost(group: Group, local_bytes: int, variant: Variant) -> float:
             work += _occupied(columns * ceil_div(rows, 2), group.items) * 2 * WINOGRAD_SHARE * arithmetic
         elif stage.op == "conv" and stage is not group.controls:
             work += item_rows((columns, rows), group.items, variant.item_rows)[0] * arithmetic
+        elif stage.op == "stretch":
+            across = _occupied(columns * ceil_div(group.source_rows(stage), 12), group.items)  # at a usual ratio
+            down = _occupied(ceil_div(columns, 4) * rows, group.items)
+            work += across * STRETCH_COSTS[0] + down * STRETCH_COSTS[1]
         elif stage.op in CELL_COSTS:
             work += _occupied(columns * rows * 4 // stage.scale2**2, group.items) * CELL_COSTS[stage.op]
-        else:
+        elif stage in group.stored or stage.writes:
             work += _occupied(columns * rows, group.items) * (arithmetic + stage.blocks * BLOCK_COST)
+        else:  # its reader has found the pixel already
+            work += _occupied(columns * rows, group.items) * (arithmetic + stage.blocks * BLOCK_COST / 4)
     crowding = max(1, local_bytes / (LOCAL_BYTES_PER_ITEM * group.items))
-    return crowding * work / (group.tile[0] * group.tile[1]) + group.moved * element_bytes(variant) * BYTE_COST
+    traffic = group.moved * element_bytes(variant) * BYTE_COST
+    return crowding * work / (group.tile[0] * group.tile[1]) + traffic + LAUNCH_COST

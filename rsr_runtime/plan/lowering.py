@@ -10,7 +10,7 @@ from .temporal import stages_after, stages_before
 def lower(model: Model, request: Request, shape: str = "tiles") -> list[Stage]:
     if not model.temporal:
         network = _network(model, {name: _input_stage(model, name) for name in model.inputs})
-        return network + _finish(network[-1], request)
+        return network + _finish(network[-1], request, shape)
     *before, features = stages_before(model, request)
     network = _network(model, {"features": features})
     return before + network + stages_after(network[-1], request, packs=shape != "rows")
@@ -32,7 +32,7 @@ def _input_stage(model: Model, name: str) -> Stage:
     return Stage("unpack", "unpack", (), model.shapes[name].channels, 2, reads=("source",))
 
 
-def _finish(picture: Stage, request: Request) -> list[Stage]:
+def _finish(picture: Stage, request: Request, shape: str) -> list[Stage]:
     """Resampling, sharpening and packing. Alpha and HDR highlights come from the frame itself, past the network."""
     stages, means = [], []
     reads = ("source",) if request.pixels.hdr or request.pixels.has_alpha else ()
@@ -41,7 +41,8 @@ def _finish(picture: Stage, request: Request) -> list[Stage]:
         means = [Stage("average", "thumbnail", (), 4, 2, grid=DISPLAY, reads=reads)] if reads else []
         stages, reads = [picture, *means], ()
     elif request.resample != "none":
-        picture = Stage("resample", "resample", (picture,), 3, 2, grid=DISPLAY)
+        op = "stretch" if shape == "tiles" and request.resample == "enlarge" else "resample"
+        picture = Stage("resample", op, (picture,), 3, 2, grid=DISPLAY)
         stages = [picture]
     if request.sharpen:
         picture = Stage("cas", "cas", (picture,), 3, picture.scale2, grid=picture.grid)

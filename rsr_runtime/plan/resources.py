@@ -106,7 +106,7 @@ def weights_buffer(weights: np.ndarray, kind: str, channels: int) -> Resource:
 def maps_buffer(grid: Grid, element: str, elements_per_quad: int, margin: int) -> Resource:
     """Holds a band of each map that outlives its launch. A quad is 2x2 places of the grid."""
     size = Extent(elements_per_quad * 4 * ELEMENT_BYTES[element], grid.across(margin, 2), grid.down_band(margin, 2))
-    name = "display_maps" if grid == DISPLAY else "maps"
+    name = "display_" * (grid == DISPLAY) + ("picture" if element == "UINT16" else "maps")
     return Resource(name, "storage", "scratch", element, 4, (size,), grid.follows)
 
 

@@ -10,9 +10,9 @@ from .resources import RENDER, Grid
 
 SOURCES = ("unpack", "depth")
 CONVOLUTIONS = ("conv", "conv_transpose")
-RESAMPLERS = ("resample", "thumbnail")
+RESAMPLERS = ("resample", "stretch", "thumbnail")
 NEIGHBOURHOODS = (*CONVOLUTIONS, *RESAMPLERS, "pool", "resize", "cas")
-FILLERS = (*CONVOLUTIONS, "describe", "blend")  # they fill a map, and have no function for one value
+FILLERS = (*CONVOLUTIONS, "stretch", "describe", "blend")  # they fill a map, and have no function for one value
 POINTWISE = ("add", "qcu", "concat", "se_gate", "pack", "save", "enlarge")
 
 

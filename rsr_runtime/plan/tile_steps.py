@@ -8,8 +8,8 @@ import numpy as np
 
 from ..model import Model
 from . import weights as layouts
-from .fusion import Group, element_bytes, group_size, item_rows, takes_winograd
-from .request import Request
+from .fusion import Ending, Group, element_bytes, find_ending, group_size, item_rows, takes_winograd
+from .request import ELEMENT_BYTES, Request
 from .resources import ONE, RENDER, Count, Grid, Resource, weights_buffer
 from .stages import CONVOLUTIONS, FILLERS, Stage, ceil_div, round_up
 from .steps import Section, Step, WeightTable, picture_traffic, stage_defines, step_name
@@ -27,8 +27,13 @@ class StoredMap(NamedTuple):
     at: int  # in elements for each quad
     band_margin: int
 
+    @property
+    def fixed_point(self) -> bool:
+        return self.buffer.format == "UINT16"
+
     def defines(self) -> dict[str, int | str]:
-        return {"MAPS": self.buffer.name, "MAP_AT": self.at, "BAND_MARGIN": self.band_margin}
+        place: dict[str, int | str] = {"MAPS": self.buffer.name, "MAP_AT": self.at, "BAND_MARGIN": self.band_margin}
+        return place | {"FIXED_POINT": int(self.fixed_point)}
 
 
 @dataclass(frozen=True)
@@ -96,20 +101,29 @@ class TileSteps:
         draft = _Draft(items=group.items, grid=group.grid, tile=tile, margin=margin, pool=max(pool, 1))
         draft.sections += library_sections(group.stages)
         accessors = {stage: self._load(draft, stage, number) for number, stage in enumerate(group.imported)}
+        ending = find_ending(group) if self.model.border == "clamp" else None
         for number, stage in enumerate(group.stages):
             defines = stage_defines(stage, number, accessors)
             defines |= {"MARGIN": group.margins[stage], "POOL_AT": offsets.get(stage, -1), "HOLD": f"hold{number}"}
             defines |= _raw_accessors(f"read{number}") | {"READ_OUTSIDE": int(group.is_read_outside(stage))}
-            if stage.op in CONVOLUTIONS:
+            if stage.op in (*CONVOLUTIONS, "stretch", "cas"):
                 defines |= _raw_accessors(accessors[stage.inputs[0]], "IN_")
+            if stage.op == "cas":
+                picture = stage.inputs[0]
+                defines["IN_FIXED_POINT"] = int(picture in group.imported and self.stored[picture].fixed_point)
             if stage in group.exported:
                 defines |= self.stored[stage].defines()
                 draft.writes.append(self.stored[stage].buffer)
             draft.reads += [self.resources[name] for name in stage.reads]
             draft.writes += [self.resources[name] for name in stage.writes]
-            self._add_stage(draft, stage, group, defines)
-            if stage in group.stored or stage.writes:
+            if ending and stage is ending.picture:
+                defines |= {"IN0": accessors[ending.shuffled], "IN1": accessors[ending.enlarged]}
+                self._add_ending(draft, ending, defines)
                 draft.runs.append(number)
+            elif not (ending and stage is ending.pack):
+                self._add_stage(draft, stage, group, defines)
+                if stage in group.stored or stage.writes:
+                    draft.runs.append(number)
             accessors[stage] = f"read{number}" if stage in group.stored else f"value{number}"
         if any("tiles/conv_tensor.cl" in section.files for section in draft.sections):
             draft.sections.insert(0, Section(("tiles/mma.cl",), {}))
@@ -117,14 +131,17 @@ class TileSteps:
         if group.stages[0].op == "compare":
             groups = groups[0], sample_rows(self.request, self.sample_margin, tile[1] // 2)
         macs = sum(stage.macs for stage in group.stages)
-        return self._finish(draft, step_name(group.stages), groups, macs, group.moved)
+        maps = (*group.imported, *group.exported)
+        moved = sum(stage.elements_per_quad * ELEMENT_BYTES[self.stored[stage].buffer.format] for stage in maps)
+        return self._finish(draft, step_name(group.stages), groups, macs, moved)
 
     def squeeze(self, gate: Stage) -> Step:
         draft = _Draft(items=self._items, grid=RENDER, tile=(WHOLE_ROW, 1), staging=self._items, runs=[0])
         source = self._load(draft, gate.inputs[0], 0)
         draft.add(["group_sum", "squeeze"], {"CHANNELS": gate.channels, "RUN": "run0", "IN0": source})
         draft.writes.append(self.resources["gate"])
-        return self._finish(draft, f"{gate.label} sums", (ONE, RENDER.down_band(0, 1)), moved=gate.blocks)
+        moved = gate.blocks * element_bytes(self.variant)
+        return self._finish(draft, f"{gate.label} sums", (ONE, RENDER.down_band(0, 1)), moved=moved)
 
     def excite(self, gate: Stage, strip_step: int) -> Step:
         layers = layouts.gate_layers(gate)
@@ -155,6 +172,8 @@ class TileSteps:
             defines |= conv.defines | {"PADDED": conv.padded_blocks, "WEIGHTS_AT": at}
         elif stage.op in ("add", "qcu"):
             defines["WEIGHTS_AT"] = draft.table.add(layouts.per_channel(stage, "bias", 4 * stage.blocks))
+        elif stage.op == "stretch":
+            files, defines["SOURCE_ROWS"] = ["store", "filter", "stretch"], group.source_rows(stage)
         elif stage.op in FILLERS:
             files, defines["PACKS"] = ["store", stage.op], int("target" in stage.writes)
             defines["CONTROLS_AT_ONCE"] = int(group.controls is not None)
@@ -163,6 +182,10 @@ class TileSteps:
         elif stage.op == "thumbnail":
             files, draft.staging = ["store", "group_sum", "filter", "thumbnail"], draft.items
         draft.add(files, defines)
+
+    def _add_ending(self, draft: _Draft, ending: Ending, defines: dict[str, int | str]) -> None:
+        bias = draft.table.add(layouts.per_channel(ending.picture, "bias", 4))
+        draft.add(["store", "subpixels"], defines | {"WEIGHTS_AT": bias, "PACKS": int(ending.pack is not None)})
 
     def _convolution(self, stage: Stage, group: Group) -> _Convolution:
         blocks = layouts.register_block(stage.blocks, MAX_ITEM_BLOCKS)
@@ -226,5 +249,5 @@ class TileSteps:
             group_size=draft.items,
             local_bytes=draft.pool * element_bytes(self.variant) + draft.staging * 16,
             macs=macs,
-            traffic=moved * element_bytes(self.variant) + outside,
+            traffic=moved + outside,
         )

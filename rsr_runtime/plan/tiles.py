@@ -71,14 +71,18 @@ def store_maps(groups: Sequence[Group], margins: Sequence[int], variant: Variant
     last_use = {
         stage: len(groups) if keep_all else time for time, group in enumerate(groups) for stage in group.imported
     }
-    lives: dict[Grid, dict[Stage, tuple[int, int, int]]] = {}
+    # These clamp their picture to 0..1, which 16 bits of fixed point hold more finely than halves would.
+    clamping = [stage for group in groups for stage in group.stages if stage.op in ("stretch", "cas") and not keep_all]
+    pictures = {stage.inputs[0] for stage in clamping}
+    lives: dict[tuple[Grid, str], dict[Stage, tuple[int, int, int]]] = {}
     for time, group in enumerate(groups):
         for stage in group.exported:
-            lives.setdefault(stage.grid, {})[stage] = (stage.elements_per_quad, time, last_use[stage])
+            element = "UINT16" if stage in pictures else "FLOAT32" if variant.precision == "float" else "FLOAT16"
+            lives.setdefault((stage.grid, element), {})[stage] = (stage.elements_per_quad, time, last_use[stage])
     stored: dict[Stage, StoredMap] = {}
-    for grid, on_grid in lives.items():
+    for (grid, element), on_grid in lives.items():
         offsets, total = place_maps(on_grid)
         band_margin = max(margin for group, margin in zip(groups, margins, strict=True) if group.grid == grid)
-        buffer = maps_buffer(grid, "FLOAT32" if variant.precision == "float" else "FLOAT16", total, band_margin)
+        buffer = maps_buffer(grid, element, total, band_margin)
         stored |= {stage: StoredMap(buffer, at, band_margin) for stage, at in offsets.items()}
     return stored
