@@ -116,8 +116,8 @@ def main() -> int:
     cases, report = [case for name in args.models for case in cases_of(name)], Report()
     report.add(
         "# Shader cost",
-        "Written by `python -m benchmarks.shader_cost`. Counts are for each display pixel, from a 960x540 input unless\n"
-        "one is given. No GPU ran this, and every time is an estimate. "
+        "Written by `python -m benchmarks.shader_cost`. Counts are for each display pixel, from a 960x540 input\n"
+        "unless one is given. No GPU ran this, and every time is an estimate. "
         "[The method](../performance.md#shader-cost) defines each column.",
     )
     with tempfile.TemporaryDirectory() as name:
