@@ -1,4 +1,4 @@
-"""Train a model, or fine-tune one on your own frames."""
+"""Train a model, or fine-tune one on your own frames or clips."""
 
 import argparse
 import dataclasses
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..data.clips import find_clips
 from ..data.images import write_picture
 from ..errors import InputError
 from ..frames.colour import log_encode
@@ -22,21 +23,26 @@ from . import options
 
 if TYPE_CHECKING:
     from ..training.checkpoint import Settings
+    from ..training.loop import Run
     from ..training.network import Network
-    from ..training.trainer import Run
 
-NETWORKS = ("fast", "balanced", "quality", "rendersr", "syenet-x2", "syenet-x4", "syenet-lowlight", "syenet-isp")
+TEMPORAL_NETWORKS = ("temporal-fast", "temporal-balanced")
+SYENETS = ("syenet-x2", "syenet-x4", "syenet-lowlight", "syenet-isp")
+NETWORKS = ("fast", "balanced", "quality", "rendersr", *TEMPORAL_NETWORKS, *SYENETS)
+DEFAULT_FOR_CLIPS = "temporal-balanced"
 DEFAULT_MINUTES = 5
 FINE_TUNING_RATE = 1.5e-3
+CLIP_BATCH, CLIP_CROP = 8, 48
 INTERRUPTED = 130
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folders", metavar="FOLDER", nargs="+", type=Path, help="frame sets, or folders of photos")
+    parser.add_argument("folders", metavar="FOLDER", nargs="+", type=Path, help="frame sets, clips or photos")
     parser.add_argument("-o", "--output", metavar="FILE", type=Path, required=True, help="the .safetensors to write")
     parser.add_argument("--force", action="store_true", help="replace an earlier model, or unfinished run, there")
     start = parser.add_mutually_exclusive_group()
-    start.add_argument("--from", dest="start", metavar="M", help=f"the model to fine-tune (default: {DEFAULT_MODEL})")
+    usual = f"{DEFAULT_MODEL}, or {DEFAULT_FOR_CLIPS} on clips"
+    start.add_argument("--from", dest="start", metavar="M", help=f"the model to fine-tune (default: {usual})")
     start.add_argument("--network", "--task", choices=NETWORKS, help="train this network from the start instead")
     parser.add_argument("--minutes", type=float, help=f"how long to train (default: {DEFAULT_MINUTES})")
     parser.add_argument("--steps", type=int, help="train for this many steps")
@@ -52,7 +58,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     recipe.add_argument("--optimiser", choices=("soap", "adam"))
     recipe.add_argument("--rate", type=float, help="peak learning rate")
     recipe.add_argument("--batch", type=int, help="crops in a step, for each process")
-    recipe.add_argument("--crop", type=int, help="input pixels on a crop's side")
+    recipe.add_argument("--crop", type=int, help="input pixels on a crop's side; on clips, display pixels")
     recipe.add_argument("--masked-warm-up", type=float, metavar="SHARE", help="for syenet-lowlight and syenet-isp")
     recipe.add_argument("--teacher", metavar="M", help="distil from this model")
     recipe.add_argument("--bfloat16", action="store_true", default=None, help="faster where the processor has it")
@@ -62,19 +68,32 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from ..training.checkpoint import Settings, starting_point
-    from ..training.checkpoint_format1 import recognise
-    from ..training.cluster import join_cluster
-    from ..training.dataset import load_dataset
-    from ..training.trainer import Trainer
+    from ..training.checkpoint import Settings
+    from .train_clips import train_on_clips
 
     output = args.output
     if output.suffix != ".safetensors" or output.is_dir():
         raise InputError(f"{output} cannot be a model file; end its name in .safetensors")
     options.protect_inputs(output, args.start, args.teacher)
-    start = None if args.network else load_model(args.start or DEFAULT_MODEL)
-    recipe = _recipe(args)
-    model = _network(args, start).to_model()
+    has_clips = not args.input and any(map(find_clips, args.folders))
+    args.start = args.start or (DEFAULT_FOR_CLIPS if has_clips else DEFAULT_MODEL)
+    start = None if args.network else load_model(args.start)
+    temporal = start.temporal if start else args.network in TEMPORAL_NETWORKS
+    if has_clips and not temporal:
+        raise InputError(f"clips are jittered, and train only temporal models; give --from {DEFAULT_FOR_CLIPS}")
+    wanted = Settings(_named_options(args), [], _recipe(args, temporal), start)
+    result = train_on_clips(args, wanted) if temporal else _train_on_frames(args, wanted)
+    return 0 if result.finished else INTERRUPTED
+
+
+def _train_on_frames(args: argparse.Namespace, wanted: "Settings") -> "Run":
+    from ..training.checkpoint import starting_point
+    from ..training.checkpoint_format1 import recognise
+    from ..training.cluster import join_cluster
+    from ..training.dataset import load_dataset
+    from ..training.trainer import Trainer
+
+    output, model = args.output, _network(args, wanted.start).to_model()
     teacher = load_model(args.teacher) if args.teacher else None
     spec = PairSpec(
         model.task,
@@ -86,7 +105,7 @@ def run(args: argparse.Namespace) -> int:
         hdr_curve=log_encode,
     )
     frames = [[scene.name for scene in find_scenes(folder, spec)] for folder in args.folders]
-    wanted, build = Settings(_named_options(args), frames, recipe, start), partial(_first_network, args)
+    wanted, build = dataclasses.replace(wanted, frames=frames), partial(_first_network, args)
     from_format1 = partial(recognise, wanted=wanted, folders=args.folders, spec=spec, build=build)
     output.parent.mkdir(parents=True, exist_ok=True)
     # The decoded frames go beside the output, since the system's scratch folder may be held in memory.
@@ -100,25 +119,27 @@ def run(args: argparse.Namespace) -> int:
         result = Trainer(network, dataset, checkpoint, output, cluster, teacher).train()
         if cluster.leads:
             _report(args, result, model.task, checkpoint.settings.start, network, dataset.held_back)
-    return 0 if result.finished else INTERRUPTED
+    return result
 
 
 def _named_options(args: argparse.Namespace) -> dict[str, Any]:
     """What a command must repeat to resume a run. Its files may have moved since."""
-    given = vars(args).keys() - {"folders", "output", "force"}
+    given = vars(args).keys() - {"folders", "output", "force", "start"}
     named = {name: getattr(args, name) for name in given if getattr(args, name) != args.default_of(name)}
     if not args.network:
-        named["start"] = Path(args.start or DEFAULT_MODEL).name
+        named["start"] = Path(args.start).name
     if args.teacher:
         named["teacher"] = Path(args.teacher).name
     return named
 
 
-def _recipe(args: argparse.Namespace) -> Recipe:
+def _recipe(args: argparse.Namespace, temporal: bool) -> Recipe:
     given = {field.name: getattr(args, field.name, None) for field in dataclasses.fields(Recipe)}
     base = PRESETS.get(args.preset) or Recipe(
         minutes=DEFAULT_MINUTES, rate=Recipe.rate if args.network else FINE_TUNING_RATE
     )
+    if temporal:
+        base = dataclasses.replace(base, batch=CLIP_BATCH, crop=CLIP_CROP)
     if args.steps is not None or args.minutes is not None:
         base = dataclasses.replace(base, steps=args.steps, minutes=args.minutes)
     return dataclasses.replace(base, **{name: value for name, value in given.items() if value is not None})

@@ -70,15 +70,20 @@ def unit_depth(depth: np.ndarray, low_24_bits: bool) -> np.ndarray:
     return depth / 65535 if depth.dtype == np.uint16 else depth.astype(np.float64)
 
 
-def encode_depth(depth: np.ndarray, convention: DepthConvention = STANDARD_DEPTH) -> np.ndarray:
-    """tanh(8 (L - the 3x3 mean of L)), L = log(nearness + 1e-4): edges stand out at every distance."""
+def nearness(depth: np.ndarray, convention: DepthConvention) -> np.ndarray:
+    """What 1 - d would be in a standard buffer."""
     values = unit_depth(depth, convention.low_24_bits)
     if convention.kind == "linear":
         values = 1 / np.maximum(values, 1e-20)
     elif convention.kind == "standard":
         values = 1 - values
     gain, offset = convention.nearness_terms
-    level = np.log(np.clip(np.nan_to_num(values * gain + offset), 0, 1) + 1e-4)
+    return np.clip(np.nan_to_num(values * gain + offset), 0, 1)
+
+
+def encode_depth(depth: np.ndarray, convention: DepthConvention = STANDARD_DEPTH) -> np.ndarray:
+    """tanh(8 (L - the 3x3 mean of L)), L = log(nearness + 1e-4): edges stand out at every distance."""
+    level = np.log(nearness(depth, convention) + 1e-4)
     padded = np.pad(level, 1, mode="edge")
     rows = padded[:-2] + padded[1:-1] + padded[2:]
     return np.tanh(8 * (level - (rows[:, :-2] + rows[:, 1:-1] + rows[:, 2:]) / 9)).astype(np.float32)

@@ -13,6 +13,7 @@ from ..errors import InputError
 from ..frames.depth import encode_depth
 from ..quality.alignment import misalignment
 from ..quality.pairs import Pair, PairSpec, Scene, find_scenes
+from .store import ArrayStore, Span
 
 log = logging.getLogger(__name__)
 
@@ -31,15 +32,14 @@ class Dataset:
 def load_dataset(folders: Sequence[Path], spec: PairSpec, cache: BinaryIO, quiet: bool = False) -> Dataset:
     """Names and skips bad pairs. `cache` is an empty scratch file, which must outlive the result."""
     found = [(index, scene) for index, folder in enumerate(folders) for scene in find_scenes(folder, spec)]
-    store = _Store(cache)
+    store = _PairStore(cache)
     scenes = []
     for index, scene in tqdm(found, desc="reading", unit="frame", leave=False, disable=quiet or None):
         if pairs := store.add(list(_good_pairs(scene, spec)), spec):
             scenes.append((index, pairs))
     if len(scenes) < 2:
         raise InputError(f"training needs at least 2 good frames, one of them to hold back, and found {len(scenes)}")
-    count = min(max(round(len(scenes) * HELD_BACK_SHARE), 1), MAX_HELD_BACK)
-    held = {int((number + 0.5) * len(scenes) / count) for number in range(count)}
+    held = to_hold_back(len(scenes))
     training: list[list[Pair]] = [[] for _ in folders]
     held_back = []
     for number, (index, entries) in enumerate(scenes):
@@ -49,6 +49,12 @@ def load_dataset(folders: Sequence[Path], spec: PairSpec, cache: BinaryIO, quiet
         else:
             training[index] += loaded
     return Dataset([pairs for pairs in training if pairs], held_back)
+
+
+def to_hold_back(total: int, share: float = HELD_BACK_SHARE) -> set[int]:
+    """Evenly spread, and at least one."""
+    count = min(max(round(total * share), 1), MAX_HELD_BACK)
+    return {int((number + 0.5) * total / count) for number in range(count)}
 
 
 def _good_pairs(scene: Scene, spec: PairSpec) -> Iterator[Pair]:
@@ -62,37 +68,18 @@ def _good_pairs(scene: Scene, spec: PairSpec) -> Iterator[Pair]:
         log.warning("skipping a frame: %s", error)
 
 
-_Span = tuple[int, np.dtype, tuple[int, ...]]
-_Entry = tuple[str, _Span, _Span, _Span | None]
+_Entry = tuple[str, Span, Span, Span | None]
 
 
-class _Store:
-    """Arrays laid end to end in one file. All are added before the first is read."""
-
-    def __init__(self, file: BinaryIO) -> None:
-        self._file = file
-        self._mapped: np.ndarray | None = None
-
+class _PairStore(ArrayStore):
     def add(self, pairs: list[Pair], spec: PairSpec) -> list[_Entry]:
         targets = {id(pair.target): pair.target for pair in pairs}  # a frame's inputs share its truth and depth
-        spans = {key: self._write(target) for key, target in targets.items()}
+        spans = {key: self.write(target) for key, target in targets.items()}
         depth = None
         if pairs and pairs[0].depth is not None:
-            depth = self._write(encode_depth(pairs[0].depth, spec.depth_convention).astype(np.float16))
-        return [(pair.name, self._write(pair.source), spans[id(pair.target)], depth) for pair in pairs]
+            depth = self.write(encode_depth(pairs[0].depth, spec.depth_convention).astype(np.float16))
+        return [(pair.name, self.write(pair.source), spans[id(pair.target)], depth) for pair in pairs]
 
     def pair(self, entry: _Entry) -> Pair:
         name, source, target, depth = entry
-        return Pair(name, self._read(source), self._read(target), self._read(depth) if depth else None)
-
-    def _write(self, array: np.ndarray) -> _Span:
-        offset = self._file.tell()
-        self._file.write(array.tobytes() + bytes(-array.nbytes % 8))
-        return offset, array.dtype, array.shape
-
-    def _read(self, span: _Span) -> np.ndarray:
-        if self._mapped is None:
-            self._file.flush()
-            self._mapped = np.memmap(self._file, np.uint8, "r")
-        offset, dtype, shape = span
-        return np.ndarray(shape, dtype, self._mapped, offset)
+        return Pair(name, self.read(source), self.read(target), self.read(depth) if depth else None)

@@ -10,6 +10,7 @@ from torch import Tensor
 from .reference import Frame
 
 MARGIN = 2  # render pixels that the filters read beyond a window
+FAINT_SHARE = 0.1  # HDR frames arrive on a logarithmic curve, with far less contrast
 
 
 @dataclass(frozen=True)
@@ -35,10 +36,11 @@ class Shot:
 
     frames: Frame  # with time in place of the batch
     truth: Tensor
+    contrast: float = 1.0  # what its colours were scaled by
 
 
 def draw_shot(footage: Footage, first: int, length: int, side: int, rng: np.random.Generator) -> Shot:
-    """The window follows the motion, or its history would leave it. It is flipped, turned and tinted at random."""
+    """The window follows the motion, or its history would leave it."""
     times = range(first, first + length)
     corners = _follow_motion(footage, times, side, rng)
     places = corners[1:] / footage.ratio + footage.jitter[times]
@@ -53,9 +55,9 @@ def draw_shot(footage: Footage, first: int, length: int, side: int, rng: np.rand
     def floats(values: np.ndarray) -> Tensor:
         return torch.tensor(values, dtype=torch.float32)
 
-    depth = 1 - cut(footage.nearness) * rng.uniform(0.2, 1)
+    depth = 1 - cut(footage.nearness)
     frames = Frame(
-        colour=cut(footage.colour),
+        colour=cut(footage.colour) / 255,
         depth=depth,
         motion=cut(footage.motion) + floats(np.diff(corners, axis=0) / footage.ratio)[:, :, None, None],
         reactive=torch.zeros_like(depth) if footage.reactive is None else cut(footage.reactive) / 255,
@@ -63,10 +65,20 @@ def draw_shot(footage: Footage, first: int, length: int, side: int, rng: np.rand
         ratio=floats(footage.ratio).expand(length, 2),
         reset=torch.zeros(length),
     )
-    shot = _tinted(Shot(frames, cut(footage.truth, corners[1:], np.array([side, side]))), rng)
-    for _ in range(rng.integers(4)):
-        shot = _transposed(_mirrored(shot))
-    return _mirrored(shot) if rng.random() < 0.5 else shot
+    return Shot(frames, cut(footage.truth, corners[1:], np.array([side, side])) / 255)
+
+
+def varied(shot: Shot, rng: np.random.Generator) -> Shot:
+    """Flipped, turned and tinted at random, and at another distance."""
+    for change in (_mirrored, _transposed, _mirrored):
+        if rng.random() < 0.5:
+            shot = change(shot)
+    order = torch.from_numpy(rng.permutation(3))
+    contrast = rng.uniform(0.15, 0.6) if rng.random() < FAINT_SHARE else rng.uniform(0.7, 1)
+    black = rng.uniform(0, min(1 - contrast, 0.3)) * rng.integers(2)
+    colour, truth = (each[:, order].mul_(contrast).add_(black) for each in (shot.frames.colour, shot.truth))
+    depth = 1 - (1 - shot.frames.depth) * rng.uniform(0.2, 1)
+    return Shot(shot.frames._replace(colour=colour, depth=depth), truth, contrast)
 
 
 def _follow_motion(footage: Footage, times: range, side: int, rng: np.random.Generator) -> np.ndarray:
@@ -75,21 +87,9 @@ def _follow_motion(footage: Footage, times: range, side: int, rng: np.random.Gen
     corners = [rng.integers(limit + 1)]
     for time in reversed(times):
         x, y = ((corners[-1] + side // 2) / footage.ratio).astype(int)
-        motion = 0 if footage.loops else np.nan_to_num(footage.motion[time, :, y, x]) * footage.ratio
+        motion = 0 if footage.loops else footage.motion[time, :, y, x] * footage.ratio
         corners.append(np.clip(corners[-1] + np.round(motion), 0, limit).astype(int))
     return np.stack(corners[::-1])
-
-
-def _tinted(shot: Shot, rng: np.random.Generator) -> Shot:
-    """Also takes colour from 0..255 to 0..1."""
-    order, gain = torch.from_numpy(rng.permutation(3)), rng.uniform(0.7, 1)
-    black = rng.uniform(0, 1 - gain)
-    if rng.random() < 0.15:
-        gain, black = -gain, 1 - black
-    colour, truth = (
-        each.index_select(1, order).mul_(gain / 255).add_(black) for each in (shot.frames.colour, shot.truth)
-    )
-    return Shot(shot.frames._replace(colour=colour), truth)
 
 
 def _mirrored(shot: Shot) -> Shot:

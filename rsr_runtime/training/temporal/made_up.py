@@ -1,5 +1,6 @@
 """Made-up footage: stills, print and line art under invented motion. It supplies what short game clips lack."""
 
+import dataclasses
 import math
 import string
 from collections.abc import Sequence
@@ -17,7 +18,7 @@ from .footage import Footage
 CANVAS = 320  # texels on a side of a layer's art
 SUPERSAMPLING = 3
 RATIOS = (1, 1.3, 1.5, 1.5, 1.7, 2, 2, 2, 2, 2.5, 3, 3)
-ACTION_FRAMES = 24
+ACTION_FRAMES, SWAY_FRAMES = 24, 128
 
 
 @dataclass(frozen=True)
@@ -31,40 +32,54 @@ class _Layer:
 def resting_footage(stills: Sequence[np.ndarray], side: int, rng: np.random.Generator) -> Footage:
     """A loop, to be played for hundreds of frames: at rest, or swaying by a fraction of a pixel a frame."""
     ratio = rng.choice(RATIOS)
-    length = 8 * max(round(ratio**2), 1)
-    swing = 0.0 if rng.random() < 0.65 else _log_uniform(rng, 0.01, 0.4) * length / (2 * math.pi)
+    sways = rng.random() < 0.45
+    length = SWAY_FRAMES if sways else 8 * max(round(ratio**2), 1)
+    swing = sways * _log_uniform(rng, 0.01, 0.5) * length / (2 * math.pi)
     turn = 2 * math.pi * np.arange(length + 1)[:, None] / length
-    path = swing * np.sin(turn + rng.uniform(0, 2 * math.pi, 2)) * rng.uniform(0, 1, 2)
+    path = swing * np.sin(turn + rng.uniform(0, 2 * math.pi, 2)) * rng.uniform(0.2, 1, 2)
     layers = [_Layer(_art(stills, rng), _poses(path, side, rng), torch.ones(length), 0.05)]
     if rng.random() < 0.6:
         art = _cut_out(_art(stills, rng), rng)
         layers.append(_Layer(art, _poses(path, side, rng), torch.ones(length), rng.uniform(0.05, 0.5)))
-    if rng.random() < 0.2:
-        layers.append(_sparks(length, side, rng))
+    if rng.random() < 0.3:
+        layers = _dimmed([*layers, _sparks(length, side, rng)], rng)
     return _film(layers, np.ones(length), side, ratio, loops=True, marks_effects=False)
 
 
+def still_footage(stills: Sequence[np.ndarray]) -> Footage:
+    """One cycle of the jitter at 2x, on a picture with edges in which nothing moves. It is the same every time."""
+    rng, side, length = np.random.default_rng(0), 64, 32
+    path, opaque = np.zeros((length + 1, 2)), torch.ones(length)
+    layers = [
+        _Layer(_art(stills, rng), _poses(path, side, rng), opaque, 0.05),
+        _Layer(_cut_out(_art(stills, rng), rng), _poses(path, side, rng), opaque, 0.2),
+    ]
+    return _film(layers, np.ones(length), side, 2, loops=True, marks_effects=False)
+
+
 def action_footage(stills: Sequence[np.ndarray], side: int, rng: np.random.Generator) -> Footage:
-    """A pan with moving cut-outs, and now and then sparks, a veil with no vectors or a flash."""
+    """A pan with moving cut-outs, and now and then sparks, a flash, or art that scrolls with no vectors."""
     length, opaque = ACTION_FRAMES, torch.ones(ACTION_FRAMES)
 
     def moving(slowest: float, fastest: float) -> Tensor:
-        speed = _log_uniform(rng, slowest, fastest) * (rng.random() < 0.85)
+        speed = _log_uniform(rng, slowest, fastest) * (rng.random() < 0.75)
         path = speed * np.cumsum(rng.normal(0, 1, 2) + rng.normal(0, 0.1, (length + 1, 2)), 0)
         return _poses(path - path.mean(0), side, rng, spin=min(speed, 2) * 0.005)
 
     layers = [_Layer(_art(stills, rng), moving(0.02, 4), opaque, 0.05)]
     for nearness in np.sort(rng.uniform(0.06, 0.5, rng.integers(3))):
-        layers.append(_Layer(_cut_out(_art(stills, rng), rng), moving(0.1, 4), opaque, nearness))
+        art = _lights(rng, 30) if rng.random() < 0.3 else _cut_out(_art(stills, rng), rng)
+        layers.append(_Layer(art, moving(0.1, 4), opaque, nearness))
     if rng.random() < 0.3:
         opacity = opaque * min(rng.uniform(0.2, 1.5), 1)
-        layers.append(_Layer(_cut_out(_art(stills, rng), rng), moving(0.2, 4), opacity, None))
+        art = _art(stills, rng) if rng.random() < 0.5 else _cut_out(_art(stills, rng), rng)
+        layers.append(_Layer(art, moving(0.2, 4), opacity, None))
     if rng.random() < 0.4:
         layers.append(_sparks(length, side, rng))
     light = (
         np.where(rng.random(length) < 0.25, rng.uniform(0.5, 1, length), 1) if rng.random() < 0.2 else np.ones(length)
     )
-    return _film(layers, light, side, rng.choice(RATIOS), loops=False, marks_effects=rng.random() < 0.3)
+    return _film(_dimmed(layers, rng), light, side, rng.choice(RATIOS), loops=False, marks_effects=rng.random() < 0.3)
 
 
 def _film(
@@ -132,19 +147,23 @@ def _poses(path: np.ndarray, side: int, rng: np.random.Generator, spin: float = 
 
 
 def _art(stills: Sequence[np.ndarray], rng: np.random.Generator) -> Tensor:
-    """A piece of an HxWx3 still or a plain colour, often with print and lines on it."""
+    """A piece of an HxWx3 still, soft blobs or a plain colour, often with print and lines on it."""
+    kind = rng.choice(["still", "blobs", "printed", "flat"], p=[0.66, 0.1, 0.12, 0.12])
     image = Image.new("RGB", (CANVAS, CANVAS), _colour(rng))
-    plain = rng.random() < 0.15
-    if not plain:
-        still = stills[rng.integers(len(stills))]
+    if kind == "still":
+        still = stills[int(rng.integers(len(stills)))]
         y, x = (rng.integers(max(length - CANVAS, 0) + 1) for length in still.shape[:2])
         image = Image.fromarray(still[y : y + CANVAS, x : x + CANVAS]).resize(image.size)
-    pen = ImageDraw.Draw(image)
-    if plain or rng.random() < 0.3:
+    elif kind == "blobs":
+        count = rng.integers(6, 40)
+        blobs = _colour(rng) + rng.normal(0, rng.uniform(10, 60), (count, count, rng.choice([1, 3])))
+        image = Image.fromarray(blobs.clip(0, 255).astype(np.uint8)).resize(image.size, Image.Resampling.LANCZOS)
+    pen, chance = ImageDraw.Draw(image), {"still": 0.3, "printed": 1}.get(kind, 0)
+    if rng.random() < chance:
         font, ink = ImageFont.load_default(int(rng.integers(12, 40))), _colour(rng)
         lines = ["".join(rng.choice(list(string.ascii_letters + string.digits + " " * 12), 30)) for _ in range(5)]
         pen.multiline_text((0, int(rng.integers(40, 160))), "\n".join(lines), ink, font)
-    for _ in range(rng.integers(12) if plain or rng.random() < 0.3 else 0):
+    for _ in range(rng.integers(12) if rng.random() < chance else 0):
         pen.line(rng.uniform(0, CANVAS, 4).tolist(), _colour(rng), int(rng.integers(1, 6)))
     return _tensor(image.convert("RGBA"))
 
@@ -163,16 +182,31 @@ def _cut_out(art: Tensor, rng: np.random.Generator) -> Tensor:
     return torch.cat([art[:3], _tensor(mask)])
 
 
-def _sparks(length: int, side: int, rng: np.random.Generator) -> _Layer:
-    """Bright dots that fly or hang, and come and go without warning."""
+def _lights(rng: np.random.Generator, largest: float) -> Tensor:
+    """Bright discs and beams."""
     mask = Image.new("L", (CANVAS, CANVAS))
-    for centre in rng.uniform(0, CANVAS, (rng.integers(5, 40), 2)):
-        ImageDraw.Draw(mask).circle(centre.tolist(), _log_uniform(rng, 2, 12), 255)
-    colour = torch.tensor([1, rng.uniform(0.6, 1), rng.uniform(0.2, 1)]).float()[:, None, None]
-    path = np.arange(length + 1)[:, None] * rng.normal(0, rng.choice([0, 1, 4]), 2)
-    shown = np.cumsum(rng.random(length) < 0.2) % 2
-    art = torch.cat([colour.expand(-1, CANVAS, CANVAS), _tensor(mask)])
-    return _Layer(art, _poses(path, side, rng), torch.tensor(shown).float(), None)
+    pen = ImageDraw.Draw(mask)
+    for centre in rng.uniform(0, CANVAS, (rng.integers(3, 30), 2)):
+        pen.circle(centre.tolist(), _log_uniform(rng, 3, largest), 255)
+    for _ in range(rng.integers(4)):
+        pen.line(rng.uniform(0, CANVAS, 4).tolist(), 255, int(rng.integers(3, 9)))
+    colour = torch.tensor([1, rng.uniform(0.6, 1.4), rng.uniform(0.2, 1.4)]).float().clamp(max=1)
+    return torch.cat([colour[:, None, None].expand(-1, CANVAS, CANVAS), _tensor(mask)])
+
+
+def _sparks(length: int, side: int, rng: np.random.Generator) -> _Layer:
+    """Lights that fly or hang, and come and go without warning."""
+    path = np.arange(length + 1)[:, None] * rng.normal(0, rng.choice([0, 0, 1, 4]), 2)
+    shown = np.cumsum(rng.random(length) < rng.choice([0.1, 0.25])) % 2 == rng.integers(2)
+    return _Layer(_lights(rng, 12), _poses(path, side, rng), torch.tensor(shown).float(), None)
+
+
+def _dimmed(layers: list[_Layer], rng: np.random.Generator) -> list[_Layer]:
+    """Now and then all is dark but the last layer, as around an HDR highlight."""
+    if len(layers) == 1 or rng.random() < 0.65:
+        return layers
+    gain = torch.tensor([rng.uniform(0.2, 0.4)] * 3 + [1]).float()[:, None, None]
+    return [*(dataclasses.replace(layer, art=layer.art * gain) for layer in layers[:-1]), layers[-1]]
 
 
 def _grid(side: int) -> Tensor:

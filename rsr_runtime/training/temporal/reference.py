@@ -5,7 +5,7 @@ Every step is continuous in its inputs, so rounding cannot grow into a visible d
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -58,6 +58,11 @@ class Prepared(NamedTuple):
     to_samples: Filter
     wide: Filter
     narrow: Filter
+
+    def part(self, span: slice) -> "Prepared":
+        """Some frames of the batch."""
+        parts: list[Any] = [Filter(p.across[span], p.down[span]) if isinstance(p, Filter) else p[span] for p in self]
+        return Prepared(*parts)
 
 
 class Past(NamedTuple):

@@ -9,14 +9,14 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from .footage import Footage, draw_shot
+from .footage import Footage, draw_shot, varied
 from .reference import Frame
 
 CHUNK = 8  # frames in a step, and so how far back the gradient reaches
 LONGEST_SHOT = 32
 UNANNOUNCED_CUTS = 0.3
-MEAN_REST = 120  # frames; a network can ruin a still picture too slowly for short shots to show it
-MADE_UP_ACTION = 0.12
+MEAN_REST = 90  # frames; a network can ruin a still picture too slowly for short shots to show it
+MADE_UP_ACTION = 0.14
 
 
 @dataclass(frozen=True)
@@ -32,30 +32,36 @@ class Chunk(NamedTuple):
     frames: Frame
     truth: Tensor
     cut: Tensor  # 1 on the first frame of a shot, whether or not a reset announces it
+    contrast: Tensor
+
+    def to(self, device: torch.device) -> "Chunk":
+        return Chunk(Frame(*(part.to(device) for part in self.frames)), *(part.to(device) for part in self[1:]))
 
 
 def chunks(library: Library, count: int, side: int, rng: np.random.Generator) -> Iterator[Chunk]:
-    """One stream in eight rests, starting with the first."""
-    streams = [_stream(library, number % 8 == 0, side, rng) for number in range(count)]
+    """One stream in four rests, starting with the second."""
+    streams = [_stream(library, number % 4 == 1, side, rng) for number in range(count)]
     while True:
-        frames, truths, cuts = zip(*map(next, streams), strict=True)
-        parts = [_interleave(part) for part in zip(*frames, strict=True)]
-        yield Chunk(Frame(*parts), _interleave(truths), _interleave(cuts))
+        frames, *others = zip(*map(next, streams), strict=True)
+        yield Chunk(Frame(*map(_interleave, zip(*frames, strict=True))), *map(_interleave, others))
 
 
 def _stream(library: Library, rests: bool, side: int, rng: np.random.Generator) -> Iterator[Chunk]:
     announced = True
     while True:
         shelf = library.resting if rests else library.action if rng.random() < MADE_UP_ACTION else library.recorded
-        footage = shelf[rng.integers(len(shelf))]
+        footage = shelf[int(rng.integers(len(shelf)))]
         length = len(footage) if footage.loops else min(len(footage) // CHUNK * CHUNK, LONGEST_SHOT)
-        shot = draw_shot(footage, int(rng.integers(len(footage) - length + 1)), length, side, rng)
-        played = CHUNK * (2 + int(rng.exponential(MEAN_REST / CHUNK))) if footage.loops else length
+        first = int(rng.integers(len(footage) - length + 1))
+        shot = varied(draw_shot(footage, first, length, side, rng), rng)
+        played = CHUNK * (3 + int(rng.exponential(MEAN_REST / CHUNK))) if rests else length
         for time in range(0, played, CHUNK):
             span = slice(time % length, time % length + CHUNK)
             cut = (torch.arange(time, time + CHUNK) == 0).float()
             frames = Frame(*(part[span] for part in shot.frames))
-            yield Chunk(frames._replace(reset=cut * announced), shot.truth[span], cut)
+            yield Chunk(
+                frames._replace(reset=cut * announced), shot.truth[span], cut, torch.full((CHUNK,), shot.contrast)
+            )
         announced = rng.random() >= UNANNOUNCED_CUTS
 
 
