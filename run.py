@@ -20,8 +20,16 @@ TEST_PACKAGES = [
     *("glslang-tools", "spirv-cross", "ffmpeg", "mesa-vulkan-drivers", "clang-15", "libclc-15", "rocm-device-libs"),
     *("cmake", "make", "g++", "gcc-mingw-w64-x86-64-win32", "libvulkan-dev", "vulkan-validationlayers"),
 ]
+PIP_INSTALL = PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"
 TESTED_TORCH = "torch==2.13.0"
+CPU_TORCH_INDEX = "https://download.pytorch.org/whl/cpu"
+HAS_TORCH = "from importlib.metadata import version; version('torch')"
+HAS_OPENCL = "from rsr_runtime.backends.opencl.devices import choose_device; choose_device()"
 PICTURE = ROOT / "out" / "before-after.png"
+
+
+def say(*words: str) -> None:
+    print(*words, flush=True)
 
 
 def succeeds(*command: object) -> bool:
@@ -34,44 +42,68 @@ def call(*command: object) -> None:
 
 
 def apt_install(packages: list[str]) -> None:
-    """On Debian and its kin. Elsewhere GL comes with the system, and tests skip the tools that they lack."""
+    """On Debian and Ubuntu. Elsewhere GL comes with the system, and tests skip the tools that they lack."""
     if not shutil.which("apt-get"):
         return
     missing = [name for name in packages if not succeeds("dpkg", "-s", name)]
     sudo = [] if os.geteuid() == 0 else ["sudo"]
     if missing and all(map(shutil.which, sudo)):
-        print("Installing system packages:", *missing, flush=True)
+        say("Installing system packages:", *missing)
         succeeds(*sudo, "apt-get", "update")
         offered = [name for name in missing if succeeds("apt-cache", "show", name)]
         install = ["env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "install", "-y", "--no-install-recommends"]
         if not succeeds(*sudo, *install, *offered):
-            print("That failed; going on without them.", flush=True)
+            say("That failed; going on without them.")
 
 
-def set_up(packages: list[str], *requirements: str) -> None:
+def make_environment(packages: list[str]) -> None:
     if not succeeds(sys.executable, "-c", "import ensurepip"):
         packages = [*packages, "python3-venv"]
     apt_install(packages)
     if not PYTHON.exists() or not succeeds(PYTHON, "-m", "pip", "--version"):
         venv.create(ROOT / ".venv", with_pip=True)
-    pip = PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"
-    call(*pip, *requirements)
-    devices = PYTHON, "-m", "rsr_runtime", "devices"
-    if not succeeds(*devices):
+
+
+def install_torch() -> None:
+    """The tests need no GPU, and on Linux PyPI's build brings all of CUDA. One that is there already stays."""
+    if succeeds(PYTHON, "-c", HAS_TORCH):
+        return
+    say(f"Installing PyTorch for the CPU ({TESTED_TORCH}, about 200 MB).")
+    if sys.platform == "linux":
+        for index in ([], ["--index-url", CPU_TORCH_INDEX]):  # pip's own sources may hold it
+            if succeeds(*PIP_INSTALL, "--no-deps", "--retries", 1, *index, f"{TESTED_TORCH}+cpu"):
+                return
+        say("That build cannot be had. Installing PyPI's, which brings about 3 GB of CUDA libraries.")
+    call(*PIP_INSTALL, TESTED_TORCH)
+
+
+def install_project(extra: str) -> None:
+    say(f"Installing this project and its '{extra}' extra in .venv.")
+    call(*PIP_INSTALL, "--editable", f".[{extra}]")
+
+
+def offer_opencl() -> None:
+    """With no GPU, OpenCL is several times faster than OpenGL. Nothing depends on it."""
+    if not succeeds(PYTHON, "-c", HAS_OPENCL):
         apt_install(["pocl-opencl-icd"])
-    if not succeeds(*devices):
-        call(*pip, "pyopencl[pocl]")
+        if not succeeds(PYTHON, "-c", HAS_OPENCL):
+            say("There is no OpenCL driver, so OpenGL will do the work.")
 
 
 def main() -> None:
     job, *options = sys.argv[1:] or [""]
     if job == "demo":
-        set_up(GL_PACKAGES, "--editable", ".[gl]")
+        make_environment(GL_PACKAGES)
+        install_project("viewer")
+        offer_opencl()
         if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
             options = ["--headless", "--magnifier", "0.42", "0.7", "--screenshot", str(PICTURE), *options]
         call(PYTHON, "-m", "demo.viewer", *options)
     elif job in ("test", "install"):
-        set_up(GL_PACKAGES + TEST_PACKAGES, TESTED_TORCH, "--editable", ".[dev]")
+        make_environment(GL_PACKAGES + TEST_PACKAGES)
+        install_torch()
+        install_project("dev")
+        offer_opencl()
         if job == "test":
             call(PYTHON, "-m", "pytest", "--numprocesses", "auto", "--maxprocesses", 4, "--dist", "worksteal", *options)
     else:

@@ -12,9 +12,15 @@ from typing import NoReturn
 from .errors import RsrError
 from .frames.presets import PRESETS
 
-EXTRAS = {"torch": "train", "onnx": "onnx", "onnxruntime": "onnx"} | dict.fromkeys(
-    ("moderngl", "glfw", "imgui_bundle", "OpenGL"), "gl"
-)
+EXTRAS = {
+    "torch": "train",
+    "onnx": "onnx",
+    "onnxruntime": "onnx",
+    "moderngl": "gl",
+    "glfw": "viewer",
+    "imgui_bundle": "viewer",
+    "OpenGL": "viewer",
+}
 
 
 class Parser(argparse.ArgumentParser):

@@ -5,10 +5,10 @@ import pytest
 import torch
 from hypothesis import HealthCheck, settings
 from sdk_tools import SANITISERS, Library, build
-from support import need
+from support import missing, need
 
 from rsr_runtime.backends.glsl.context import headless_context
-from rsr_runtime.backends.opencl.devices import choose_device
+from rsr_runtime.backends.opencl import devices
 
 torch.set_num_threads(1)
 settings.register_profile(
@@ -16,11 +16,15 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 
+# With no driver, a test that asks for an OpenCL device skips. Every other test runs, on GLSL.
+if not devices.list_devices():
+    devices.choose_device = lambda number=None: missing("an OpenCL device")
+
 
 @pytest.fixture(autouse=True, scope="session")
 def true_traits():
     """A device keeps its traits, so they are read before any test makes it pose as a GPU."""
-    return choose_device().traits
+    return [device.traits for device in devices.list_devices()]
 
 
 @pytest.fixture(autouse=True)
@@ -29,8 +33,16 @@ def own_cache(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("RSR_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
 
 
+@pytest.fixture
+def opencl():
+    """For a test that leaves the asking to another process, or to the default back end."""
+    return devices.choose_device()
+
+
 @pytest.fixture(params=["opencl", "glsl"])
 def backend(request):
+    if request.param == "opencl":
+        devices.choose_device()
     return request.param
 
 

@@ -20,7 +20,7 @@ COMMANDS = {
     "tune": "find the fastest kernels for your device",
     "export": "write a model in another engine's format",
     "import": "convert an official SYENet checkpoint",
-    "devices": "list the OpenCL devices",
+    "devices": "list the OpenCL devices and the OpenGL driver",
     "models": "list the shipped models",
 }
 MODULES = {"import": "import_checkpoint"}

@@ -25,10 +25,14 @@ def array_backend(name: str, device: int | None) -> Backend:
 
 
 def backend_for_arrays(settings: Settings) -> str:
-    """A GPU through OpenCL, then a GPU through GLSL, then the CPU through OpenCL, and then through GLSL."""
     for_cpu = settings.variant is not None and settings.variant.shape == "rows"
     if settings.backend or settings.device is not None or for_cpu:
         return settings.backend or "opencl"
+    return default_array_backend()
+
+
+def default_array_backend() -> str:
+    """A GPU through OpenCL, then a GPU through GLSL, then the CPU through OpenCL, and then through GLSL."""
     kind = best_opencl_kind()
     if kind is None:
         if not find_spec("moderngl"):

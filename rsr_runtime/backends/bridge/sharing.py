@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from ctypes import byref, c_int, c_ssize_t, c_uint, c_uint64, c_void_p
+from pathlib import Path
 from typing import Any, cast
 
 import pyopencl as cl
@@ -57,11 +58,19 @@ class Sharing:
             queue.finish()
 
 
+def _loader() -> str:
+    """The OpenCL library that pyopencl uses. Its wheels bring their own, and another need not accept its handles."""
+    module = Path(cl._cl.__file__)
+    if sys.platform != "win32":  # a look-up in a module goes on to the libraries that it links
+        return str(module)
+    bundled = module.parent.with_name("pyopencl.libs").glob("opencl*.dll")
+    return str(next(bundled, "OpenCL.dll"))
+
+
 def _entry_points() -> dict[str, Any]:
     calls = {}
     try:
-        # On Linux, pyopencl's module leads to the loader that it brought along.
-        library = ctypes.CDLL("OpenCL.dll" if sys.platform == "win32" else cl._cl.__file__)
+        library = ctypes.CDLL(_loader())
         for name, (result, arguments) in ENTRY_POINTS.items():
             calls[name] = ctypes.CFUNCTYPE(result, *arguments)((name, library))
     except (OSError, AttributeError):
