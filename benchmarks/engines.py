@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import onnx
@@ -12,7 +13,9 @@ import torch
 from onnx import helper
 
 from rsr_runtime.export.onnx_graph import OnnxBuilder, export_onnx
+from rsr_runtime.export.onnx_temporal import export_temporal_onnx
 from rsr_runtime.export.subpixel import with_subpixel_convolutions
+from rsr_runtime.frames.depth import encode_depth
 from rsr_runtime.model import Model
 from rsr_runtime.training.graph_network import GraphNetwork
 
@@ -25,24 +28,41 @@ Runner = Callable[[], np.ndarray]
 ENGINES = ("ONNX Runtime", "OpenVINO", "PyTorch")
 
 
-def cpu_runners(model: Model, frame: np.ndarray, threads: int) -> Iterator[tuple[str, Runner]]:
-    """(engine, runner) in fp32, from an 8-bit frame to an 8-bit frame."""
+def cpu_runners(model: Model, frame: np.ndarray, inputs: dict[str, Any], threads: int) -> Iterator[tuple[str, Runner]]:
+    """(engine, runner) in fp32, from an 8-bit frame to an 8-bit frame. `inputs` are the other arguments of our call."""
     forms = [model, *[with_subpixel_convolutions(model)] * any(node.op == "conv_transpose" for node in model.nodes)]
+    feeds = [frame[None], *_other_feeds(model, frame, inputs)]
     for form in forms:
-        floats = _fixed_size(export_onnx(form), frame)
+        floats = _fixed_size(export_temporal_onnx(form) if model.temporal else export_onnx(form), feeds)
         graph = _with_bytes(floats, frame).SerializeToString()
-        yield "ONNX Runtime", _onnx_runtime(graph, frame, threads)
-        yield "OpenVINO", _openvino(graph, frame, threads)
-        yield "OpenVINO", _openvino_preprocessed(floats.SerializeToString(), frame, threads)
-        for frozen in (False, True):
-            yield "PyTorch", _pytorch(form, frame, threads, frozen)
+        yield "ONNX Runtime", _onnx_runtime(graph, feeds, threads)
+        yield "OpenVINO", _openvino(graph, feeds, threads)
+        yield "OpenVINO", _openvino_preprocessed(floats.SerializeToString(), feeds, threads)
+        # Our temporal reference is made for small crops. On a whole frame it would be a needlessly slow peer.
+        for frozen in () if model.temporal else (False, True):
+            yield "PyTorch", _pytorch(form, _network_input(frame, inputs), threads, frozen)
 
 
-def _fixed_size(graph: onnx.ModelProto, frame: np.ndarray) -> onnx.ModelProto:
-    for axis, side in zip(
-        graph.graph.input[0].type.tensor_type.shape.dim, (1, frame.shape[2], *frame.shape[:2]), strict=True
-    ):
-        axis.dim_value = side
+def _other_feeds(model: Model, frame: np.ndarray, inputs: dict[str, Any]) -> list[np.ndarray]:
+    """In the graph's order, and converted beforehand. The state is not fed back, which spares the peers a copy."""
+    height, width = frame.shape[:2]
+    planes = [np.atleast_3d(inputs[name]).transpose(2, 0, 1)[None] for name in ("depth", "motion") if name in inputs]
+    if model.temporal:
+        planes += [np.zeros((1, 1, height, width)), np.array(inputs["jitter"]), np.full(2, 2), np.ones(1)]
+        planes += [np.zeros((1, 3, 2 * height, 2 * width)), np.zeros((1, 5, height, width))]
+    return [np.ascontiguousarray(plane, np.float32) for plane in planes]
+
+
+def _network_input(frame: np.ndarray, inputs: dict[str, Any]) -> np.ndarray:
+    """PyTorch gets its depth encoded beforehand, in the frame's own scale."""
+    return np.dstack([frame, 255 * encode_depth(inputs["depth"])]) if "depth" in inputs else frame
+
+
+def _fixed_size(graph: onnx.ModelProto, feeds: list[np.ndarray]) -> onnx.ModelProto:
+    shapes = [feeds[0].transpose(0, 3, 1, 2).shape, *(feed.shape for feed in feeds[1:])]
+    for given, shape in zip(graph.graph.input, shapes, strict=True):
+        for axis, side in zip(given.type.tensor_type.shape.dim, shape, strict=True):
+            axis.dim_value = side
     return graph
 
 
@@ -57,22 +77,23 @@ def _with_bytes(floats: onnx.ModelProto, frame: np.ndarray) -> onnx.ModelProto:
     graph = helper.make_graph(
         [*before.nodes, *floats.graph.node, *after.nodes],
         "bytes",
-        [helper.make_tensor_value_info("frame", onnx.TensorProto.UINT8, (1, *frame.shape))],
-        [helper.make_tensor_value_info(result, onnx.TensorProto.UINT8, None)],
+        [helper.make_tensor_value_info("frame", onnx.TensorProto.UINT8, (1, *frame.shape)), *floats.graph.input[1:]],
+        [helper.make_tensor_value_info(result, onnx.TensorProto.UINT8, None), *floats.graph.output[1:]],
         [*before.constants, *floats.graph.initializer, *after.constants],
     )
     return helper.make_model(graph, opset_imports=floats.opset_import, ir_version=floats.ir_version)
 
 
-def _onnx_runtime(graph: bytes, frame: np.ndarray, threads: int) -> Runner:
+def _onnx_runtime(graph: bytes, feeds: list[np.ndarray], threads: int) -> Runner:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.add_session_config_entry("session.force_spinning_stop", "1")  # it spins within a run, but not on our time
     session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
-    return lambda: session.run(None, {"frame": frame[None]})[0][0]
+    named = {given.name: feed for given, feed in zip(session.get_inputs(), feeds, strict=True)}
+    return lambda: session.run(None, named)[0][0]
 
 
-def _compile_openvino(network: openvino.Model, frame: np.ndarray, threads: int) -> Runner:
+def _compile_openvino(network: openvino.Model, feeds: list[np.ndarray], threads: int) -> Runner:
     settings = {
         "INFERENCE_NUM_THREADS": threads,
         "INFERENCE_PRECISION_HINT": "f32",
@@ -82,25 +103,25 @@ def _compile_openvino(network: openvino.Model, frame: np.ndarray, threads: int) 
     request = (
         openvino.Core().compile_model(network, "CPU", settings | {"ENABLE_CPU_PINNING": False}).create_infer_request()
     )
-    return lambda: request.infer([frame[None]], share_inputs=True, share_outputs=True)[0][0]
+    return lambda: request.infer(feeds, share_inputs=True, share_outputs=True)[0][0]
 
 
-def _openvino(graph: bytes, frame: np.ndarray, threads: int) -> Runner:
-    return _compile_openvino(openvino.Core().read_model(graph), frame, threads)
+def _openvino(graph: bytes, feeds: list[np.ndarray], threads: int) -> Runner:
+    return _compile_openvino(openvino.Core().read_model(graph), feeds, threads)
 
 
-def _openvino_preprocessed(graph: bytes, frame: np.ndarray, threads: int) -> Runner:
+def _openvino_preprocessed(graph: bytes, feeds: list[np.ndarray], threads: int) -> Runner:
     """With the conversions left to OpenVINO's own pre- and post-processing."""
     steps, constant = openvino.preprocess.PrePostProcessor(openvino.Core().read_model(graph)), np.float32
-    for end in (steps.input(), steps.output()):
+    for end in (steps.input(0), steps.output(0)):
         end.tensor().set_element_type(openvino.Type.u8).set_layout(openvino.Layout("NHWC"))
         end.model().set_layout(openvino.Layout("NCHW"))
-    steps.input().preprocess().convert_element_type(openvino.Type.f32).scale(255.0)
+    steps.input(0).preprocess().convert_element_type(openvino.Type.f32).scale(255.0)
     ops = openvino.opset13
-    steps.output().postprocess().custom(
+    steps.output(0).postprocess().custom(
         lambda picture: ops.add(ops.multiply(picture, constant(255)), constant(0.5)).output(0)
     )
-    return _compile_openvino(steps.build(), frame, threads)
+    return _compile_openvino(steps.build(), feeds, threads)
 
 
 class _Bytes(torch.nn.Module):
@@ -109,7 +130,9 @@ class _Bytes(torch.nn.Module):
         self.network, self.dtype = GraphNetwork(model).to(dtype).frozen(), dtype
 
     def forward(self, frame: torch.Tensor) -> torch.Tensor:
-        picture = self.network(frame[None].permute(0, 3, 1, 2).to(self.dtype).div_(255))  # channels-last in memory
+        picture = self.network(
+            frame[None].permute(0, 3, 1, 2).to(self.dtype, copy=True).div_(255)
+        )  # channels-last in memory
         return picture.clamp_(0, 1).mul_(255).add_(0.5).to(torch.uint8)[0].permute(1, 2, 0).contiguous()
 
 
@@ -125,12 +148,16 @@ def _pytorch(model: Model, frame: np.ndarray, threads: int, frozen: bool) -> Run
     return torch.inference_mode()(lambda: network(pixels).numpy())
 
 
-def cuda_timer(model: Model, frame: np.ndarray, half: bool) -> Timer:
-    """Device time of PyTorch with cuDNN, channels-last, in a CUDA graph, and with TF32 off."""
+def cuda_timer(model: Model, frame: np.ndarray, inputs: dict[str, Any], half: bool) -> Timer:
+    """Device time of PyTorch with cuDNN, channels-last, in a CUDA graph, and with TF32 off.
+
+    Of a temporal model it runs the network alone, with none of the warping or blending.
+    """
+    features = np.zeros((*frame.shape[:2], model.shapes[model.inputs[0]].channels), np.uint8)
     torch.backends.cudnn.benchmark, torch.backends.cudnn.allow_tf32 = True, False
     network, pixels = (
         _Bytes(model, torch.float16 if half else torch.float32).cuda().eval(),
-        torch.from_numpy(frame).cuda(),
+        torch.from_numpy(features if model.temporal else _network_input(frame, inputs)).cuda(),
     )
     graph, side = torch.cuda.CUDAGraph(), torch.cuda.Stream()
     with torch.no_grad():

@@ -16,6 +16,7 @@ import pyopencl as cl
 from rsr_runtime import Upscaler
 from rsr_runtime.backends.opencl.devices import Device
 from rsr_runtime.backends.opencl.programs import build_program
+from rsr_runtime.model import Model
 from rsr_runtime.runtime.options import Options
 
 from .timing import Timer, race, wall
@@ -33,10 +34,10 @@ queue = cl.CommandQueue(context)
 cl.enqueue_nd_range_kernel(queue, cl.Program(context, 'kernel void run() {}').build().run, (1,), (1,)).wait()"""
 OUR_START = """import numpy as np, rsr_runtime
 frame, depth = np.zeros((540, 960, {channels}), 'u1'), np.ones((540, 960), 'f4')
-rsr_runtime.Upscaler({name!r}, **{options!r})(frame, depth)"""
+rsr_runtime.Upscaler({name!r}, **{options!r})(frame, depth, motion=np.zeros((540, 960, 2), 'f2'), jitter=(0, 0))"""
 ONE_CORE = """import numpy as np
 from PIL import Image
-from benchmarks.speed import game_frame
+from benchmarks.workload import game_frame
 from benchmarks.timing import race, wall
 from rsr_runtime import Upscaler
 frame, upscale = game_frame((960, 540)), Upscaler('fast', precision='float')
@@ -65,11 +66,13 @@ def python_timer(script: str) -> Timer:
     return wall(lambda: subprocess.run([sys.executable, "-c", script], check=True))
 
 
-def start_up(name: str, channels: int, options: Options) -> dict[str, float]:
+def start_up(name: str, model: Model, options: Options) -> dict[str, float]:
     """From starting Python to the first frame, and to one cached empty kernel."""
     return race(
         {
-            "ours": python_timer(OUR_START.format(name=name, options=options, channels=channels)),
+            "ours": python_timer(
+                OUR_START.format(name=name, options=options, channels=4 if model.task == "isp" else 3)
+            ),
             "bare": python_timer(BARE_START),
         },
         2,
