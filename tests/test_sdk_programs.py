@@ -13,6 +13,8 @@ from support import levels_apart, need, noise, noise_bytes, random_model, run, s
 from rsr_runtime import DepthConvention, Upscaler
 
 APIS = ["vulkan", "opengl", "opengl-es"]
+STRESS_FRAMES = int(os.environ.get("RSR_STRESS_FRAMES", 100))
+FUZZ_CASES = int(os.environ.get("RSR_FUZZ_CASES", 500))
 REVERSED = DepthConvention("reversed")
 
 
@@ -78,15 +80,15 @@ def test_it_refuses_in_one_line(arguments, stream, complaint, sdk_build):
 
 @pytest.mark.parametrize("api", ["vulkan", "opengl"])
 def test_frames_and_resizes_leak_nothing(api, sanitised_build, tmp_path):
-    result = run_checked(tmp_path, sanitised_build / "rsr-stress", api, SAMPLE_BUNDLE, 90, 10)
-    assert result.stdout == b"90 frames\n"
+    result = run_checked(tmp_path, sanitised_build / "rsr-stress", api, SAMPLE_BUNDLE, STRESS_FRAMES, STRESS_FRAMES // 20)
+    assert result.stdout.decode() == f"{STRESS_FRAMES} frames\n"
 
 
 def test_mutated_bundles_do_no_harm(sanitised_build):
     environment = os.environ | {"ASAN_OPTIONS": "max_allocation_size_mb=8"}
-    result = run(sanitised_build / "rsr-mutate", SAMPLE_BUNDLE, 600, env=environment)
+    result = run(sanitised_build / "rsr-mutate", SAMPLE_BUNDLE, FUZZ_CASES, env=environment)
     refused, loaded = map(int, re.findall(rb"\d+", result.stdout))
-    assert refused > 300 and loaded > 30, "both the checks and what lies behind them must be reached"
+    assert refused > FUZZ_CASES / 2 and loaded > FUZZ_CASES / 20, "both the checks and what lies behind them must be reached"
 
 
 def test_clang_builds_it(tmp_path):

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from sdk_tools import (
     ARGUMENT,
+    SIZE,
     Reprojection,
     exported,
     opaque,
@@ -26,7 +27,7 @@ from rsr_runtime.data.clips import ClipFrame
 from rsr_runtime.model import Model
 from rsr_runtime.model.graph import TEMPORAL_CONTROLS, TEMPORAL_FEATURES
 
-SIZE, DISPLAY = (18, 26), (27, 39)
+RENDER, DISPLAY = (18, 26), (27, 39)
 MATRIX = np.float32([[1, 0.05, 0.4, -0.3], [-0.04, 1, 0.7, -0.55], [0, 0, 1, 0], [0.02, 0.05, 0.1, 0.9]])
 SHARPENING, REACTIVE = 1, 16
 
@@ -44,7 +45,7 @@ def bundle(tmp_path_factory):
     return exported(tmp_path_factory.mktemp("temporal"), model())
 
 
-def calls(size=SIZE, count=5):
+def calls(size=RENDER, count=5):
     """The first does not ask for a reset, and the fourth does."""
     return [
         call | {"frame": np.uint8(255 * call["frame"]), "reset": number == 3}
@@ -64,13 +65,13 @@ def test_a_clip_plays_as_the_page_says(api, options, bundle, sdk_build):
         ClipFrame(*(call[key] for key in ("frame", "depth", "motion", "jitter", "reset")), None) for call in calls()
     ]
     page["play"](clip, pipe := io.BytesIO())
-    pictures = run_frames(sdk_build / "rsr-run", api, bundle, pipe.getvalue(), SIZE, DISPLAY, *options)
+    pictures = run_frames(sdk_build / "rsr-run", api, bundle, pipe.getvalue(), RENDER, DISPLAY, *options)
     assert levels_apart(pictures[..., :3], np.array(engine(calls()))) <= 2
 
 
 @pytest.mark.parametrize("api", ["vulkan", "opengl"])
 def test_a_reprojection_a_mask_and_sharpening(api, bundle, sdk_build):
-    more = {"motion": None, "reprojection": MATRIX, "reactive": noise_bytes(*SIZE[::-1]) // 3}
+    more = {"motion": None, "reprojection": MATRIX, "reactive": noise_bytes(*RENDER[::-1]) // 3}
     frames = [call | more for call in calls()]
     stream = b"".join(
         part.tobytes()
@@ -84,16 +85,18 @@ def test_a_reprojection_a_mask_and_sharpening(api, bundle, sdk_build):
         )
     )
     options = "--reprojection", "--reactive", "--sharpness", 0.5
-    pictures = run_frames(sdk_build / "rsr-run", api, bundle, stream, SIZE, DISPLAY, *options)
+    pictures = run_frames(sdk_build / "rsr-run", api, bundle, stream, RENDER, DISPLAY, *options)
     expected = engine(frames, sharpness=0.5, depth_convention=DepthConvention(zero_to_one=True))
     assert levels_apart(pictures[..., :3], np.array(expected)) <= 2
 
 
 def test_history_outlives_a_new_render_size_and_a_refusal_but_not_a_new_output_size(bundle, library, ctx):
-    context = library.create(bundle.read_bytes(), SIZE, DISPLAY, unused_features=SHARPENING | REACTIVE, scratch_limit=1)
+    context = library.create(
+        bundle.read_bytes(), RENDER, DISPLAY, unused_features=SHARPENING | REACTIVE, scratch_limit=1
+    )
     camera = ctypes.pointer(Reprojection(tuple(MATRIX.T.ravel())))
     output = ctx.texture(DISPLAY, 4)
-    script = [(SIZE, DISPLAY, False), ((12, 20), DISPLAY, False), (SIZE, DISPLAY, True), (SIZE, (22, 30), False)]
+    script = [(RENDER, DISPLAY, False), ((12, 20), DISPLAY, False), (RENDER, DISPLAY, True), (RENDER, (22, 30), False)]
     with Upscaler(model()) as upscale:
         for size, output_size, by_camera in script:
             (call,) = calls(size, 1)
@@ -109,6 +112,8 @@ def test_history_outlives_a_new_render_size_and_a_refusal_but_not_a_new_output_s
                 library.dispatch(context, textures, **frame, reprojection=camera)
             with refused(ARGUMENT, "needs depth"):
                 library.dispatch(context, textures | {"depth": 0}, **frame)
+            with refused(SIZE, "differs in size"):
+                library.dispatch(context, textures | {"motion_vectors": ctx.texture(DISPLAY, 2, dtype="f2")}, **frame)
             if by_camera:
                 textures["motion_vectors"], frame["reprojection"] = 0, camera
                 call |= {"motion": None, "reprojection": MATRIX}

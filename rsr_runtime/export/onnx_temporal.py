@@ -161,9 +161,14 @@ def _warp_pixels(picture: Value, sources: list[Value]) -> Value:
         lobes = [values.lanczos3(first + (tap + 0.5) - corner) for tap in range(6)]
         whole = total(lobes)
         weights.append([lobe / whole for lobe in lobes])
-    pitch, flat = picture.length(0).op("Cast", to=TensorProto.INT32), picture.op("Reshape", [1, 3, -1])
-    starts = [row * pitch for row in indices[1]]
-    window = [[flat.op("Gather", start + column, axis=2) for column in indices[0]] for start in starts]
+    pitch, flat = picture.length(0).op("Cast", to=TensorProto.INT32), picture.op("Reshape", [1, 3, 1, -1])
+    shape = sources[0].op("Shape") * [1, 3, 1, 1]
+    starts = [(row * pitch).op("Expand", shape).op("Reshape", [1, 3, 1, -1]) for row in indices[1]]
+    columns = [column.op("Reshape", [-1]) for column in indices[0]]
+    window = [
+        [flat.op("GatherElements", start + column, axis=3).op("Reshape", shape) for column in columns]
+        for start in starts
+    ]
     halves = [[weighted(row[x : x + 6], weights[0]) for row in window] for x in (0, 1)]
     pixels = []
     for y, x in ((0, 0), (0, 1), (1, 0), (1, 1)):

@@ -134,7 +134,11 @@ class Taps(NamedTuple):
         return [weights.op("Gather", tap).along(self.axis) for tap in range(len(self.pixels))]
 
     def read(self, picture: Value) -> list[Value]:
-        return [picture.op("Gather", pixels, axis=AXES[self.axis]) for pixels in self.pixels]
+        if self.axis:
+            return [picture.op("Gather", rows, axis=2) for rows in self.pixels]
+        # Gather copies single values one call at a time, which is several times slower.
+        shape = picture.op("Shape", end=3).op("Concat", [1], axis=0)
+        return [picture.op("GatherElements", columns.op("Expand", shape), axis=3) for columns in self.pixels]
 
     def filter(self, picture: Value, kernel: Kernel) -> Value:
         return weighted(self.read(picture), self.weights(kernel))

@@ -56,6 +56,11 @@ RsrResult rsr_check_shaders(const RsrContext *context, RsrError *error) {
                                 "a shader needs %u bytes of shared memory and %u items, and the device has %u and %u",
                                 (unsigned)shader->shared_bytes, (unsigned)shader->group_size,
                                 (unsigned)limits->shared_bytes, (unsigned)limits->group_size);
+            uint32_t buffers = 0;
+            EACH_IN (j, bundle->steps[i].resources) buffers += listed_resource(bundle, plan, j)->kind == KIND_STORAGE;
+            if (buffers > limits->storage_buffers)
+                return rsr_fail(error, RSR_ERROR_DEVICE, "a shader needs %u storage buffers, and the device has %u",
+                                (unsigned)buffers, (unsigned)limits->storage_buffers);
         }
     }
     return RSR_OK;

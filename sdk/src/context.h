@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
     uint64_t range[2]; /* of a uniform and of a storage buffer */
     uint32_t shared_bytes, group_size, groups[2];
+    uint32_t storage_buffers; /* in one shader */
 } Limits;
 
 /* A plan at one size of frame. */

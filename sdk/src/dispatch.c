@@ -67,6 +67,10 @@ static RsrResult check_pictures(const RsrContext *context, const Job *job, const
             TRY(check_fit("the output's size", job->bands.whole.output, "its image", picture->size, error));
         } else {
             TRY(check_fit("render_size", job->bands.whole.render, name, picture->size, error));
+            /* Most likely it was drawn at the display's size, and its corner would be the wrong part. */
+            if (pictures[ROLE_SOURCE].given && !same(picture->size, pictures[ROLE_SOURCE].size))
+                return rsr_fail(error, RSR_ERROR_SIZE, "%s differs in size from colour; draw both at the render size",
+                                name);
             if (picture->identity == target->identity)
                 return rsr_fail(error, RSR_ERROR_ARGUMENT, "%s is also the output; give that an image of its own",
                                 name);

@@ -110,6 +110,7 @@ static Limits read_limits(const Gl *gl) {
         .shared_bytes = (uint32_t)integer(gl, GL_MAX_COMPUTE_SHARED_MEMORY_SIZE),
         .group_size = (uint32_t)integer(gl, GL_MAX_COMPUTE_WORK_GROUP_INVOCATIONS),
         .groups = {(uint32_t)across, (uint32_t)down},
+        .storage_buffers = (uint32_t)integer(gl, GL_MAX_COMPUTE_SHADER_STORAGE_BLOCKS),
     };
 }
 

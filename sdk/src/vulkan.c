@@ -174,11 +174,13 @@ static Limits read_limits(const Vulkan *self, VkPhysicalDevice physical_device) 
     VkPhysicalDeviceProperties properties;
     self->GetPhysicalDeviceProperties(physical_device, &properties);
     const VkPhysicalDeviceLimits *limits = &properties.limits;
+    uint32_t items = limits->maxComputeWorkGroupInvocations, longest = limits->maxComputeWorkGroupSize[0];
     return (Limits){
         .range = {limits->maxUniformBufferRange, limits->maxStorageBufferRange},
         .shared_bytes = limits->maxComputeSharedMemorySize,
-        .group_size = limits->maxComputeWorkGroupInvocations,
+        .group_size = items < longest ? items : longest,
         .groups = {limits->maxComputeWorkGroupCount[0], limits->maxComputeWorkGroupCount[1]},
+        .storage_buffers = limits->maxPerStageDescriptorStorageBuffers,
     };
 }
 

@@ -54,7 +54,7 @@ static bool loads(const unsigned char *bytes, size_t size) {
     RsrSettings settings = {bytes, size, {960, 540}, {1920, 1080}, random_below(2), random_below(2), 0, 1 << 22};
     RsrContext *context = allocate(sizeof *context);
     context->backend = &CHECKER;
-    context->limits = (Limits){{1 << 16, 1 << 27}, 1 << 15, 1024, {65535, 65535}};
+    context->limits = (Limits){{1 << 16, 1 << 27}, 1 << 15, 1024, {65535, 65535}, 8};
     RsrResult result = rsr_open(context, &settings, (RsrApi)random_below(3), true, NULL);
     for (uint32_t i = 0; result == RSR_OK && i < context->bundle.count.shaders; i++) {
         size_t length;
