@@ -80,7 +80,9 @@ def test_it_refuses_in_one_line(arguments, stream, complaint, sdk_build):
 
 @pytest.mark.parametrize("api", ["vulkan", "opengl"])
 def test_frames_and_resizes_leak_nothing(api, sanitised_build, tmp_path):
-    result = run_checked(tmp_path, sanitised_build / "rsr-stress", api, SAMPLE_BUNDLE, STRESS_FRAMES, STRESS_FRAMES // 20)
+    result = run_checked(
+        tmp_path, sanitised_build / "rsr-stress", api, SAMPLE_BUNDLE, STRESS_FRAMES, STRESS_FRAMES // 20
+    )
     assert result.stdout.decode() == f"{STRESS_FRAMES} frames\n"
 
 
@@ -88,7 +90,9 @@ def test_mutated_bundles_do_no_harm(sanitised_build):
     environment = os.environ | {"ASAN_OPTIONS": "max_allocation_size_mb=8"}
     result = run(sanitised_build / "rsr-mutate", SAMPLE_BUNDLE, FUZZ_CASES, env=environment)
     refused, loaded = map(int, re.findall(rb"\d+", result.stdout))
-    assert refused > FUZZ_CASES / 2 and loaded > FUZZ_CASES / 20, "both the checks and what lies behind them must be reached"
+    assert refused > FUZZ_CASES / 2 and loaded > FUZZ_CASES / 20, (
+        "both the checks and what lies behind them must be reached"
+    )
 
 
 def test_clang_builds_it(tmp_path):
