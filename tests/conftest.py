@@ -1,5 +1,6 @@
 import os
 import subprocess
+import sys
 
 import pytest
 import torch
@@ -57,7 +58,10 @@ def ctx():
 
 @pytest.fixture(scope="session")
 def display():
-    """The environment of a program that draws on a virtual screen."""
+    """The environment of a program that opens a window: on a virtual screen, or on Windows on the desktop."""
+    if sys.platform == "win32":
+        yield dict(os.environ)
+        return
     need("Xvfb")
     # By default the server restarts whenever its last client leaves, and drops a program that is just connecting.
     server = subprocess.Popen(

@@ -15,7 +15,7 @@ from rsr_runtime import Upscaler
 from rsr_runtime.backends.bridge import sharing
 from rsr_runtime.data.images import read_rgb, write_picture
 
-linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's way of finding drivers")
+linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's drivers and window systems")
 VIEWER_LIBRARIES = ("glfw", "imgui_bundle", "OpenGL")
 
 
@@ -125,6 +125,7 @@ def test_the_viewer_names_its_extra(absent):
     assert result.returncode == 1 and "'viewer' extra" in result.stderr
 
 
+@linux
 def test_the_viewer_opens_in_a_wayland_session(display, tmp_path):
     """Its window is X11's there too, while PyOpenGL goes by the session's type and would look for an EGL context."""
     write_picture(tmp_path / "frames" / "a.png", sample_frame())
