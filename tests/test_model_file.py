@@ -15,9 +15,9 @@ from support import ROOT, levels_apart, noise, random_model
 from rsr_runtime import ModelError, Upscaler
 from rsr_runtime.export.glsl import export_glsl
 from rsr_runtime.export.mpv import export_mpv
-from rsr_runtime.frames.depth import STANDARD_DEPTH
 from rsr_runtime.model import Node, load_model, read_model, write_model
 from rsr_runtime.plan import Request, Traits, Variant, make_plan
+from rsr_runtime.plan.frame import Constants
 from rsr_runtime.plan.source import opencl_source
 from rsr_runtime.training.reference import reference_picture
 
@@ -95,7 +95,7 @@ def test_no_text_of_a_model_reaches_source_code():
     model, text = random_model("tier"), "*/ #error \\ //!HOOK ../x"
     nodes = (*model.nodes[:-1], dataclasses.replace(model.nodes[-1], name=text))
     model = dataclasses.replace(model, nodes=nodes, description=text)
-    exported = export_glsl(model, Request(), "rgba8", 0, STANDARD_DEPTH)
+    exported = export_glsl(model, Request(), Constants(), terms="")
     json.loads(exported.pop("manifest.json"))
     plans = [
         make_plan(model, Request(), Traits(vector_width=8), Variant(shape)) for shape in ("rows", "tiles", "layered")
