@@ -8,7 +8,7 @@ import subprocess
 import numpy as np
 import pytest
 from sdk_tools import SAMPLE_BUNDLE, SDK, build, exported, opaque, page_block, run_checked, run_frames, small_model
-from support import levels_apart, need, noise, noise_bytes, random_model, run, sample_frame
+from support import levels_apart, need, noise, noise_bytes, random_model, refusal, run, sample_frame
 
 from rsr_runtime import DepthConvention, Upscaler
 
@@ -132,3 +132,9 @@ def test_the_pages_integration_compiles_in_a_project_of_its_own(tmp_path):
     run("cmake", "-S", tmp_path, "-B", tmp_path / "build")
     run("cmake", "--build", tmp_path / "build")
     assert b"give the loader" in run(tmp_path / "build" / "game").stdout
+
+
+def test_an_export_names_the_compiler_that_it_lacks(tmp_path, capsys, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    line = refusal(capsys, "export", "fast", "--to", "bundle", "--alpha", "straight", "-o", tmp_path / "m.rsr")
+    assert "glslang-tools" in line and not (tmp_path / "m.rsr").exists()

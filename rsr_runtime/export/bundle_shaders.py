@@ -11,7 +11,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from ..errors import BuildError, InputError
+from ..errors import InputError
 from ..plan.source import ORIGIN, locate_errors
 
 COMPILER = "glslangValidator"
@@ -52,5 +52,6 @@ def _spirv(source: str) -> bytes:
         command = compiler, "-V", "-Os", "-g0", "--stdin", "-S", "comp", "-o", "shader.spv"
         result = subprocess.run(command, input=source.encode(), capture_output=True, cwd=folder)
         if result.returncode:
-            raise BuildError(COMPILER, locate_errors(source, (result.stdout + result.stderr).decode(errors="replace")))
+            log = locate_errors(source, (result.stdout + result.stderr).decode(errors="replace"))
+            raise InputError(f"{compiler} failed ({' '.join(log.split())[:200]}); install a newer one")
         return Path(folder, "shader.spv").read_bytes()

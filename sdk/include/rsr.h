@@ -86,9 +86,10 @@ typedef struct RsrSettings {
     RsrSize max_render_size;
     RsrSize display_size; /* also the largest output */
 
-    bool half_precision;      /* halves the network's memory traffic */
-    bool float16_enabled;     /* half precision may use half arithmetic. In Vulkan, say so only if you enabled
- shaderFloat16. OpenGL uses it if the driver has an extension for it */
+    /* Half precision stores the network's features as halves. With `float16_enabled` it also computes in them, which
+     * is faster still. In Vulkan, set that only if you enabled shaderFloat16. OpenGL checks its own extensions. */
+    bool half_precision, float16_enabled;
+
     uint32_t unused_features; /* RsrFeature bits that no frame will use, for a quicker creation */
     uint32_t scratch_limit;   /* bytes, if you want less than the bundle's. Larger frames run in more bands */
 } RsrSettings;
@@ -145,7 +146,8 @@ RsrSize rsr_render_size(RsrSize display_size, double preset);
 float rsr_mip_bias(RsrSize render_size, RsrSize display_size, bool temporal);
 uint32_t rsr_jitter_phases(RsrSize render_size, RsrSize display_size);
 
-/* In render pixels, within +-0.5. Move clip space by 2 * x / width and 2 * y / height to draw with it. */
+/* In render pixels, within +-0.5. To draw with it, move clip space by 2 * x / width and 2 * y / height. Under a
+ * negative viewport height, move it by the opposite y. */
 RsrVector rsr_jitter_offset(uint64_t frame_number, RsrSize render_size, RsrSize display_size);
 
 /* ---- OpenGL 4.3 and OpenGL ES 3.1 ----
