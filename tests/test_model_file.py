@@ -104,7 +104,7 @@ def test_no_text_of_a_model_reaches_source_code():
         export_mpv(model),
         *exported,
         *map(str, exported.values()),
-        *(opencl_source(s, Request()) for p in plans for s in p.steps),
+        *(opencl_source(plan, step) for plan in plans for step in plan.steps),
     ]
     assert not any("#error" in source for source in sources)
 
