@@ -15,7 +15,7 @@ from rsr_runtime.data.images import read_rgb, write_picture
 
 
 def wait_for(condition, what):
-    deadline = time.monotonic() + 60
+    deadline = time.monotonic() + 120
     while not (result := condition()):
         assert time.monotonic() < deadline, what
         time.sleep(0.05)

@@ -76,7 +76,7 @@ def run(args: argparse.Namespace) -> None:
         settings.plan = "layered" if args.layered else "fused"
         if args.magnifier:
             settings.magnifier, settings.pointer = True, tuple(args.magnifier)
-        viewer = Viewer(ctx, source, methods, settings)
+        viewer = Viewer(ctx, source, methods, settings, primed=bool(args.screenshot))
         for number in count(1):
             if number == frames:  # a screenshot shows its own frame's figures
                 viewer.measuring_due = 0

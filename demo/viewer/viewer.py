@@ -27,12 +27,17 @@ MEASURING_SHARE = 0.1  # of the time, at most: the truth takes a slow renderer s
 
 
 class Viewer:
-    def __init__(self, ctx: moderngl.Context, source: Source, methods: Methods, settings: Settings) -> None:
+    """When `primed`, even its first frame of the scene has a full history, as a screenshot should."""
+
+    def __init__(
+        self, ctx: moderngl.Context, source: Source, methods: Methods, settings: Settings, primed: bool
+    ) -> None:
         self.settings, self._source, self._methods = settings, source, methods
         self._compositor, self._meter, self._figures = Compositor(ctx), Meter(ctx), Figures()
+        self._primed = primed
         self._choices: object = None
         self._notice, self._notice_until = "", 0.0
-        self.measuring_due = 0.0
+        self.measuring_due = time.monotonic() + MEASURING_SECONDS  # the first picture does not wait for it
         self.title = ""
         self.problems: list[str] = []
 
@@ -76,7 +81,7 @@ class Viewer:
         if changed or settings.steps or settings.cut:
             figures.psnr = None
         # The running scene soon builds a history. Anything else is shown the frames that led up to it.
-        replay = changed and (first or settings.paused or not settings.live)
+        replay = changed and ((first and self._primed) or settings.paused or not settings.live)
         stale = figures.psnr is None and settings.paused
         measuring = settings.overlay and (stale or started >= self.measuring_due or not settings.live)
         request = Request(window, elapsed, renders | {"truth", "native"} if measuring else renders, replay)
