@@ -10,6 +10,7 @@ from torch import Tensor
 from .reference import Frame
 
 MARGIN = 2  # render pixels that the filters read beyond a window
+SHIMMER_CHOICES = 6
 FAINT_SHARE = 0.1  # HDR frames arrive on a logarithmic curve, with far less contrast
 
 
@@ -25,6 +26,7 @@ class Footage:
     ratio: np.ndarray  # x, y
     reactive: np.ndarray | None = None  # uint8
     loops: bool = False  # the first frame follows on from the last
+    made_up: bool = False
 
     def __len__(self) -> int:
         return len(self.colour)
@@ -41,7 +43,7 @@ class Shot:
 
 def draw_shot(footage: Footage, first: int, length: int, side: int, rng: np.random.Generator) -> Shot:
     """The window follows the motion, or its history would leave it."""
-    times = range(first, first + length)
+    times = np.arange(first, first + length) % len(footage)
     corners = _follow_motion(footage, times, side, rng)
     places = corners[1:] / footage.ratio + footage.jitter[times]
     render_size = np.array(footage.colour.shape[:1:-1])
@@ -81,15 +83,25 @@ def varied(shot: Shot, rng: np.random.Generator) -> Shot:
     return Shot(shot.frames._replace(colour=colour, depth=depth), truth, contrast)
 
 
-def _follow_motion(footage: Footage, times: range, side: int, rng: np.random.Generator) -> np.ndarray:
+def _follow_motion(footage: Footage, times: np.ndarray, side: int, rng: np.random.Generator) -> np.ndarray:
     """The window's corner before the first frame and in each frame, in whole display pixels."""
     limit = np.array(footage.truth.shape[:1:-1]) - side
+    if footage.loops:
+        choices = rng.integers(limit + 1, size=(SHIMMER_CHOICES, 2))
+        return np.tile(max(choices, key=lambda corner: _shimmer(footage, corner, side)), (len(times) + 1, 1))
     corners = [rng.integers(limit + 1)]
-    for time in reversed(times):
+    for time in times[::-1]:
         x, y = ((corners[-1] + side // 2) / footage.ratio).astype(int)
-        motion = 0 if footage.loops else footage.motion[time, :, y, x] * footage.ratio
+        motion = footage.motion[time, :, y, x] * footage.ratio
         corners.append(np.clip(corners[-1] + np.round(motion), 0, limit).astype(int))
     return np.stack(corners[::-1])
+
+
+def _shimmer(footage: Footage, corner: np.ndarray, side: int) -> float:
+    """How much the jitter alone changes a window. Moiré is rare, and is what a network mistakes for motion."""
+    (left, top), (right, bottom) = (np.array([corner, corner + side]) / footage.ratio).astype(int)
+    green = torch.tensor(footage.colour[:6, 1, top:bottom, left:right], dtype=torch.float32)
+    return float(torch.nn.functional.avg_pool2d(green, 2, 1).var(0).square().mean())
 
 
 def _mirrored(shot: Shot) -> Shot:

@@ -67,13 +67,14 @@ def action_footage(stills: Sequence[np.ndarray], side: int, rng: np.random.Gener
         return _poses(path - path.mean(0), side, rng, spin=min(speed, 2) * 0.005)
 
     layers = [_Layer(_art(stills, rng), moving(0.02, 4), opaque, 0.05)]
+    if rng.random() < 0.15:
+        layers.append(_Layer(_art(stills, rng), moving(0.5, 4), opaque, None))
     for nearness in np.sort(rng.uniform(0.06, 0.5, rng.integers(3))):
         art = _lights(rng, 30) if rng.random() < 0.3 else _cut_out(_art(stills, rng), rng)
         layers.append(_Layer(art, moving(0.1, 4), opaque, nearness))
     if rng.random() < 0.3:
         opacity = opaque * min(rng.uniform(0.2, 1.5), 1)
-        art = _art(stills, rng) if rng.random() < 0.5 else _cut_out(_art(stills, rng), rng)
-        layers.append(_Layer(art, moving(0.2, 4), opacity, None))
+        layers.append(_Layer(_cut_out(_art(stills, rng), rng), moving(0.2, 4), opacity, None))
     if rng.random() < 0.4:
         layers.append(_sparks(length, side, rng))
     light = (
@@ -96,6 +97,7 @@ def _film(
         if layer.nearness is None:
             reactive = torch.maximum(reactive, 0.9 * alpha)
             continue
+        reactive = reactive * (1 - alpha)
         back = layer.poses[:-1].double().inverse() @ layer.poses[1:].double()
         moved = _transform(back.float(), samples) - samples
         motion = torch.where(alpha > 0.5, moved.permute(0, 3, 1, 2) / ratio, motion)
@@ -112,6 +114,7 @@ def _film(
         ratio=np.array([ratio, ratio]),
         reactive=_bytes(reactive) if marks_effects else None,
         loops=loops,
+        made_up=True,
     )
 
 
@@ -147,8 +150,8 @@ def _poses(path: np.ndarray, side: int, rng: np.random.Generator, spin: float = 
 
 
 def _art(stills: Sequence[np.ndarray], rng: np.random.Generator) -> Tensor:
-    """A piece of an HxWx3 still, soft blobs or a plain colour, often with print and lines on it."""
-    kind = rng.choice(["still", "blobs", "printed", "flat"], p=[0.66, 0.1, 0.12, 0.12])
+    """A piece of an HxWx3 still, soft blobs, waves or a plain colour, often with print and lines on it."""
+    kind = rng.choice(["still", "blobs", "waves", "printed", "flat"], p=[0.58, 0.08, 0.1, 0.11, 0.13])
     image = Image.new("RGB", (CANVAS, CANVAS), _colour(rng))
     if kind == "still":
         still = stills[int(rng.integers(len(stills)))]
@@ -158,6 +161,10 @@ def _art(stills: Sequence[np.ndarray], rng: np.random.Generator) -> Tensor:
         count = rng.integers(6, 40)
         blobs = _colour(rng) + rng.normal(0, rng.uniform(10, 60), (count, count, rng.choice([1, 3])))
         image = Image.fromarray(blobs.clip(0, 255).astype(np.uint8)).resize(image.size, Image.Resampling.LANCZOS)
+    elif kind == "waves":
+        rates = rng.normal(0, _log_uniform(rng, 0.08, 0.6), (2, 3)).clip(-1, 1)
+        waves = np.sin(_grid(CANVAS).numpy() @ rates) @ rng.uniform(10, 45, 3)
+        image = Image.fromarray((waves[..., None] + np.add(_colour(rng), 128) / 2).clip(0, 255).astype(np.uint8))
     pen, chance = ImageDraw.Draw(image), {"still": 0.3, "printed": 1}.get(kind, 0)
     if rng.random() < chance:
         font, ink = ImageFont.load_default(int(rng.integers(12, 40))), _colour(rng)

@@ -1,5 +1,6 @@
 """Training's batch: windows that each play shot after shot, and carry their history from one step to the next."""
 
+import dataclasses
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -15,8 +16,9 @@ from .reference import Frame
 CHUNK = 8  # frames in a step, and so how far back the gradient reaches
 LONGEST_SHOT = 32
 UNANNOUNCED_CUTS = 0.3
-MEAN_REST = 90  # frames; a network can ruin a still picture too slowly for short shots to show it
-MADE_UP_ACTION = 0.14
+MISSING_VECTORS = 0.04
+MEAN_REST = 130  # frames; a network can ruin a still picture too slowly for short shots to show it
+MADE_UP_ACTION = 0.17
 
 
 @dataclass(frozen=True)
@@ -31,8 +33,9 @@ class Chunk(NamedTuple):
 
     frames: Frame
     truth: Tensor
-    cut: Tensor  # 1 on the first frame of a shot, whether or not a reset announces it
+    time: Tensor  # frames since the shot began
     contrast: Tensor
+    made_up: Tensor
 
     def to(self, device: torch.device) -> "Chunk":
         return Chunk(Frame(*(part.to(device) for part in self.frames)), *(part.to(device) for part in self[1:]))
@@ -51,17 +54,17 @@ def _stream(library: Library, rests: bool, side: int, rng: np.random.Generator) 
     while True:
         shelf = library.resting if rests else library.action if rng.random() < MADE_UP_ACTION else library.recorded
         footage = shelf[int(rng.integers(len(shelf)))]
+        if rng.random() < MISSING_VECTORS:
+            footage = dataclasses.replace(footage, motion=np.broadcast_to(np.float16(0), footage.motion.shape))
         length = len(footage) if footage.loops else min(len(footage) // CHUNK * CHUNK, LONGEST_SHOT)
-        first = int(rng.integers(len(footage) - length + 1))
+        first = int(rng.integers(len(footage) - (0 if footage.loops else length - 1)))
         shot = varied(draw_shot(footage, first, length, side, rng), rng)
+        contrast, made_up = torch.full((CHUNK,), shot.contrast), torch.full((CHUNK,), footage.made_up)
         played = CHUNK * (3 + int(rng.exponential(MEAN_REST / CHUNK))) if rests else length
-        for time in range(0, played, CHUNK):
-            span = slice(time % length, time % length + CHUNK)
-            cut = (torch.arange(time, time + CHUNK) == 0).float()
-            frames = Frame(*(part[span] for part in shot.frames))
-            yield Chunk(
-                frames._replace(reset=cut * announced), shot.truth[span], cut, torch.full((CHUNK,), shot.contrast)
-            )
+        for times in torch.arange(played).split(CHUNK):
+            frames = Frame(*(part[times % length] for part in shot.frames))
+            frames = frames._replace(reset=(times == 0) * float(announced))
+            yield Chunk(frames, shot.truth[times % length], times, contrast, made_up)
         announced = rng.random() >= UNANNOUNCED_CUTS
 
 

@@ -20,7 +20,7 @@ from .streams import Chunk, Library, chunks
 log = logging.getLogger(__name__)
 
 STEPS_FOR_EACH_MADE_UP, MADE_UP_EACH_MINUTE, MOST_MADE_UP = 30, 6, 200
-ACTION_MARGIN = 40  # display pixels for a window to move in
+ACTION_MARGIN = 26  # display pixels for a window to move in
 
 
 class ClipTrainer(TrainingLoop):
@@ -42,7 +42,7 @@ class ClipTrainer(TrainingLoop):
         action = [action_footage(self._stills, recipe.crop + ACTION_MARGIN, rng) for _ in range(count)]
         resting = [resting_footage(self._stills, recipe.crop, rng) for _ in range(count)]
         if loops := [footage for footage in recorded if footage.loops]:
-            resting += [loops[index] for index in rng.integers(len(loops), size=math.ceil(count / 3))]
+            resting += [loops[index] for index in rng.integers(len(loops), size=count)]
         for chunk in chunks(Library(recorded, action, resting), recipe.batch, recipe.crop, rng):
             yield chunk.to(self._cluster.device)
 
