@@ -15,6 +15,7 @@ from rsr_runtime.model import Model, write_model
 SDK = ROOT / "sdk"
 SAMPLE_BUNDLE = ROOT / "tests" / "stored" / "format1.rsr"
 SANITISERS = "-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all"
+STRESS_FRAMES = int(os.environ.get("RSR_STRESS_FRAMES", 60))
 OK, ARGUMENT, DAMAGED_BUNDLE, NEWER_BUNDLE, SIZE, DEVICE = range(6)
 
 

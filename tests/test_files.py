@@ -36,8 +36,7 @@ def test_an_export_that_fails_at_any_point_changes_nothing(method, fault, tmp_pa
         def flaky(*arguments, failing=failing, calls=calls):
             visible = {name: data for name, data in contents(folder).items() if not name.startswith(".")}
             if "manifest.json" in visible:  # what a killed process would leave
-                passes = {name: data for name, data in visible.items() if name != "manifest.h"}
-                assert passes in [{k: v for k, v in each.items() if k != "manifest.h"} for each in (before, after)]
+                assert visible in (before, after)
             if next(calls) == failing:
                 raise fault
             return real(*arguments)
@@ -51,10 +50,10 @@ def test_an_export_that_fails_at_any_point_changes_nothing(method, fault, tmp_pa
 
 def test_a_folder_in_a_files_place_stops_an_export(tmp_path, capsys):
     assert rsr(*export("balanced", tmp_path)) == 0
-    (tmp_path / "manifest.h").unlink()
-    (tmp_path / "manifest.h").mkdir()
+    (tmp_path / "rsr-terms.txt").unlink()
+    (tmp_path / "rsr-terms.txt").mkdir()
     before = contents(tmp_path)
-    assert "manifest.h is not a file" in refusal(capsys, *export("fast", tmp_path))
+    assert "rsr-terms.txt is not a file" in refusal(capsys, *export("fast", tmp_path))
     assert contents(tmp_path) == before
 
 

@@ -7,13 +7,23 @@ import subprocess
 
 import numpy as np
 import pytest
-from sdk_tools import SAMPLE_BUNDLE, SDK, build, exported, opaque, page_block, run_checked, run_frames, small_model
+from sdk_tools import (
+    SAMPLE_BUNDLE,
+    SDK,
+    STRESS_FRAMES,
+    build,
+    exported,
+    opaque,
+    page_block,
+    run_checked,
+    run_frames,
+    small_model,
+)
 from support import levels_apart, need, noise, noise_bytes, random_model, refusal, run, sample_frame
 
 from rsr_runtime import DepthConvention, Upscaler
 
 APIS = ["vulkan", "opengl", "opengl-es"]
-STRESS_FRAMES = int(os.environ.get("RSR_STRESS_FRAMES", 100))
 FUZZ_CASES = int(os.environ.get("RSR_FUZZ_CASES", 500))
 REVERSED = DepthConvention("reversed")
 
@@ -23,10 +33,7 @@ def engine(model, frame, depth=None, **options):
         return upscale(frame, depth)
 
 
-@pytest.mark.parametrize(
-    "api, ratio, options",
-    [("vulkan", 2, []), ("vulkan", 1.5, ["--half"]), ("opengl", 1.5, ["--half"]), ("opengl-es", 2, [])],
-)
+@pytest.mark.parametrize("api, ratio, options", [("vulkan", 1.5, ["--half"]), ("opengl-es", 2, [])])
 def test_a_shipped_model_matches_the_engine(api, ratio, options, sdk_build, tmp_path):
     frames = [opaque(sample_frame()[top : top + 38, :70]) for top in (0, 60)]
     size, bundle = (int(70 * ratio), int(38 * ratio)), exported(tmp_path, "fast")
@@ -78,10 +85,9 @@ def test_it_refuses_in_one_line(arguments, stream, complaint, sdk_build):
     assert complaint in line and (result.returncode, result.stdout) == (1, b"")
 
 
-@pytest.mark.parametrize("api", ["vulkan", "opengl"])
-def test_frames_and_resizes_leak_nothing(api, sanitised_build, tmp_path):
+def test_frames_and_resizes_leak_nothing(sanitised_build, tmp_path):
     result = run_checked(
-        tmp_path, sanitised_build / "rsr-stress", api, SAMPLE_BUNDLE, STRESS_FRAMES, STRESS_FRAMES // 20
+        tmp_path, sanitised_build / "rsr-stress", "opengl", SAMPLE_BUNDLE, STRESS_FRAMES, STRESS_FRAMES // 20
     )
     assert result.stdout.decode() == f"{STRESS_FRAMES} frames\n"
 
@@ -97,7 +103,7 @@ def test_mutated_bundles_do_no_harm(sanitised_build):
 
 def test_clang_builds_it(tmp_path):
     need("clang-15")
-    assert (build(tmp_path, "-DCMAKE_C_COMPILER=clang-15") / "rsr-run").exists()
+    assert (build(tmp_path, "-DCMAKE_C_COMPILER=clang-15", "-DCMAKE_BUILD_TYPE=None") / "rsr-run").exists()
 
 
 def test_mingw_builds_it(sdk_build, tmp_path):

@@ -9,6 +9,7 @@ import pytest
 from sdk_tools import (
     ARGUMENT,
     SIZE,
+    STRESS_FRAMES,
     Reprojection,
     exported,
     opaque,
@@ -123,5 +124,6 @@ def test_history_outlives_a_new_render_size_and_a_refusal_but_not_a_new_output_s
     library.c.rsr_destroy(context)
 
 
-def test_frames_in_flight_take_turns_at_the_history(bundle, sanitised_build, tmp_path):
-    assert run_checked(tmp_path, sanitised_build / "rsr-stress", "vulkan", bundle, 24, 3).stdout == b"24 frames\n"
+def test_frames_in_flight_leak_nothing_and_take_turns_at_the_history(bundle, sanitised_build, tmp_path):
+    result = run_checked(tmp_path, sanitised_build / "rsr-stress", "vulkan", bundle, STRESS_FRAMES, STRESS_FRAMES // 20)
+    assert result.stdout.decode() == f"{STRESS_FRAMES} frames\n"
