@@ -1,6 +1,7 @@
 """The viewer's command line."""
 
 import argparse
+import math
 from contextlib import closing
 from itertools import count
 from pathlib import Path
@@ -78,8 +79,8 @@ def run(args: argparse.Namespace) -> None:
             settings.magnifier, settings.pointer = True, tuple(args.magnifier)
         viewer = Viewer(ctx, source, methods, settings, primed=bool(args.screenshot))
         for number in count(1):
-            if number == frames:  # a screenshot shows its own frame's figures
-                viewer.measuring_due = 0
+            if args.screenshot:  # it shows its own frame's figures, and no earlier ones are needed
+                viewer.measuring_due = 0 if number == frames else math.inf
             picture = screen.show(viewer, read_back=bool(args.screenshot))
             if args.headless and viewer.problems:
                 raise RsrError(viewer.problems[0])

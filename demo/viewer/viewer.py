@@ -35,6 +35,7 @@ class Viewer:
         self.settings, self._source, self._methods = settings, source, methods
         self._compositor, self._meter, self._figures = Compositor(ctx), Meter(ctx), Figures()
         self._primed = primed
+        self._usual = True  # the frame did no more than a game's would: no replay, and no drawing of the truth
         self._choices: object = None
         self._notice, self._notice_until = "", 0.0
         self.measuring_due = time.monotonic() + MEASURING_SECONDS  # the first picture does not wait for it
@@ -49,7 +50,7 @@ class Viewer:
         scale: float,
         draw_ui: Callable[[imgui.ImDrawData], None],
     ) -> None:
-        settings, started, due = self.settings, time.perf_counter(), self.measuring_due
+        settings, started = self.settings, time.perf_counter()
         imgui.new_frame()
         apply_input(settings)
         frame, sides, size = self._make_sides(window, elapsed)
@@ -58,7 +59,7 @@ class Viewer:
         target.viewport = target.scissor = (0, 0, *window)
         target.use()
         about_view = self._compositor.draw(frame, small, sides, size, window, settings, scale)
-        if self.measuring_due == due or not settings.live:  # drawing the truth is no part of a game's frame
+        if self._usual:
             self._figures.frame_times.append((time.perf_counter() - started) * 1e3)
         self.problems = list(dict.fromkeys(filter(None, (frame.problem, *(side.problem for side in sides)))))
         notices = [*self.problems, about_view, self._notice * (time.monotonic() < self._notice_until)]
@@ -84,6 +85,7 @@ class Viewer:
         replay = changed and ((first and self._primed) or settings.paused or not settings.live)
         stale = figures.psnr is None and settings.paused
         measuring = settings.overlay and (stale or started >= self.measuring_due or not settings.live)
+        self._usual = not (replay or (measuring and settings.live))
         request = Request(window, elapsed, renders | {"truth", "native"} if measuring else renders, replay)
         frame = self._source.frame(settings, request)
         waited = time.monotonic() - started
