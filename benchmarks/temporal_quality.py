@@ -41,6 +41,7 @@ FSR2 = {
 }
 DISPLAY, SUPERSAMPLING, SETTLED, LONG = (640, 360), 4, 32, 2000
 PAN_SPEEDS = (0.01, 0.1, 0.3)  # display pixels each frame
+PAN_DISPLAY = (320, 180)  # small, since every frame of a pan must be rendered
 STILL = Shot(speed=0, frozen=True)
 SPARK_SIDE, SPARK_SPACING = 3, 20  # render pixels
 
@@ -76,8 +77,8 @@ def last_picture(method: Method, frames: Iterable[ClipFrame]) -> np.ndarray:
     return picture
 
 
-def truth_at(scene: Scene, moment: Moment) -> np.ndarray:
-    large, _ = scene.read(SUPERSAMPLING * DISPLAY[0], SUPERSAMPLING * DISPLAY[1], moment)
+def truth_at(scene: Scene, moment: Moment, size: tuple[int, int] = DISPLAY) -> np.ndarray:
+    large, _ = scene.read(SUPERSAMPLING * size[0], SUPERSAMPLING * size[1], moment)
     return average_down(large, SUPERSAMPLING)
 
 
@@ -152,8 +153,8 @@ class HardCases:
     def _frames(self, take: Take, count: int) -> list[ClipFrame]:
         return [frame for _, frame in islice(film(self._scene, take), count)]
 
-    def _models(self) -> list[Method]:
-        return [self._start(name, DISPLAY) for name in MEAN_GAINS]
+    def _models(self, display: tuple[int, int] = DISPLAY) -> list[Method]:
+        return [self._start(name, display) for name in MEAN_GAINS]
 
     def _row(self, label: str, figures: Iterable[float], least: float = -np.inf, most: float = np.inf) -> None:
         target = f"{least:g} or more" if np.isfinite(least) else f"{most:g} or less"
@@ -180,11 +181,12 @@ class HardCases:
         return single | dict(zip(MEAN_GAINS, early, strict=True)) | {"native": native, "truth": truth}
 
     def pan(self, speed: float) -> None:
-        turn = speed * radians_per_pixel(self._scene.look, DISPLAY[1])
-        shot, old, fresh = dataclasses.replace(STILL, pan=(0.96 * turn, 0.28 * turn)), self._models(), self._models()
-        for number, (_, frame) in enumerate(islice(film(self._scene, Take(shot, DISPLAY)), LONG)):
+        turn = speed * radians_per_pixel(self._scene.look, PAN_DISPLAY[1])
+        shot = dataclasses.replace(STILL, pan=(0.96 * turn, 0.28 * turn))
+        old, fresh = self._models(PAN_DISPLAY), self._models(PAN_DISPLAY)
+        for number, (_, frame) in enumerate(islice(film(self._scene, Take(shot, PAN_DISPLAY)), LONG)):
             pictures = [model(frame) for model in (old + fresh if number >= LONG - 1 - SETTLED else old)]
-        truth = truth_at(self._scene, shot.moment(LONG - 1, self._scene.look))
+        truth = truth_at(self._scene, shot.moment(LONG - 1, self._scene.look), PAN_DISPLAY)
         long_run, short_run = np.reshape([quality(picture, truth) for picture in pictures], (2, -1))
         label = f"Pan of {speed} pixels a frame: dB at frame {LONG:,} over a run of {SETTLED} frames"
         self._row(label, long_run - short_run, least=-0.1)
@@ -243,7 +245,7 @@ def main() -> int:
     report.add(
         "## Hard cases",
         "On the demo scene, seed 0, which no model was trained on, from 320x180 to 640x360.\n"
-        "The truth averages 4x4 samples.",
+        "The pans have half those sizes. The truth averages 4x4 samples.",
         table(["Case", "Target", *(f"`{name}`" for name in MEAN_GAINS)], cases.rows),
         "![The clips at 2x, and the scene at rest](temporal.png)",
     )
