@@ -41,7 +41,7 @@ def test_with_no_opencl_glsl_serves_and_with_neither_the_remedy_is_named(monkeyp
         Upscaler("fast")
 
 
-def test_commands_cover_the_back_end_that_a_game_would_run(hardware_gl, monkeypatch, capsys):
+def test_commands_cover_the_back_end_that_a_game_would_run(opencl, hardware_gl, monkeypatch, capsys):
     monkeypatch.setattr(devices.Device, "kind", "discrete GPU")
     assert rsr("profile", "-m", "fast", "--size", "8x8", "--frames", 1, "--json") == 0
     assert json.loads(capsys.readouterr().out)["backend"] == "glsl"

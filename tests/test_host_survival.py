@@ -45,7 +45,7 @@ def test_a_forked_child_is_told_and_ends_cleanly(backend):
     )
 
 
-def test_a_child_forked_before_any_upscaler_works():
+def test_a_child_forked_before_any_upscaler_works(opencl):
     host("""
         if not os.fork():
             sys.exit(Upscaler("fast")(frame).shape[0])
@@ -121,7 +121,7 @@ def test_calls_after_an_interrupt_at_any_line_are_right(backend):
     )
 
 
-def test_running_out_of_memory_raises_and_the_upscaler_goes_on():
+def test_running_out_of_memory_raises_and_the_upscaler_goes_on(opencl):
     host("""
         import resource
         upscale, large = Upscaler("fast", plan="layered"), np.zeros((1440, 2560, 3), "u1")
@@ -135,7 +135,7 @@ def test_running_out_of_memory_raises_and_the_upscaler_goes_on():
     """)
 
 
-def test_empty_entries_in_the_drivers_cache_are_survived(tmp_path):
+def test_empty_entries_in_the_drivers_cache_are_survived(opencl, tmp_path):
     program = """
         from rsr_runtime.model import Model, Node
         assert np.array_equal(Upscaler(Model(("colour",), (Node("same", "add", ("colour",)),)))(frame), frame)
