@@ -1,7 +1,6 @@
 """OpenGL's own functions. moderngl cannot read back the state that we must restore, nor use a raw texture name."""
 
 import ctypes
-import sys
 from collections.abc import Callable
 from ctypes import c_int, c_int64, c_ssize_t, c_uint, c_void_p
 from typing import Any
@@ -88,11 +87,6 @@ UNCHECKED = {
 }
 TYPES = {"i": c_uint, "p": c_void_p, "s": c_ssize_t, "b": ctypes.c_bool}
 
-if sys.platform == "win32":
-    PROTOTYPE = ctypes.WINFUNCTYPE
-else:
-    PROTOTYPE = ctypes.CFUNCTYPE
-
 
 class Gl:
     """`gl.BindTexture` is glBindTexture of the given context, loaded at its first use."""
@@ -105,7 +99,8 @@ class Gl:
     def __getattr__(self, name: str) -> Any:
         arguments, _, result = SIGNATURES[name].partition(":")
         types = [] if name in UNCHECKED else [TYPES[kind] for kind in arguments]
-        function = PROTOTYPE(TYPES.get(result), *types)(self.address_of(f"gl{name}"))
+        # 64-bit Windows has one calling convention, and WINFUNCTYPE would refuse the unchecked calls' arguments.
+        function = ctypes.CFUNCTYPE(TYPES.get(result), *types)(self.address_of(f"gl{name}"))
         if not types:
             function.argtypes = None
         setattr(self, name, function)
