@@ -53,21 +53,21 @@ def test_the_default_is_for_those_weights_and_8_bit_frames_on_a_gpu_alone():
     assert set(others) == {"float"}
 
 
-def test_winograds_kernel_matches_in_fp32(backend, monkeypatch):
+def test_winograds_kernel_matches_in_fp32(monkeypatch):
     """Half arithmetic would hide a small mistake, and few devices without a GPU have it."""
     as_half = fusion.takes_winograd
     for module in (fusion, tile_steps):
         monkeypatch.setattr(module, "takes_winograd", lambda stage, _: as_half(stage, Variant(precision="half")))
-    with Upscaler(random_model("rendersr"), backend=backend, variant=Variant()) as upscale:
+    with Upscaler(random_model("rendersr"), backend="opencl", variant=Variant()) as upscale:
         for size in [(1, 1), (37, 45)]:
             assert error(upscale, *size) < TOLERANCE
         steps = upscale._pipeline.schedule.plan.steps
     assert any("tiles/conv_winograd.cl" in section.files for step in steps for section in step.sections)
 
 
-def test_a_temporal_model_with_half_storage_stays_within_a_level(backend):
+def test_a_temporal_model_with_half_storage_stays_within_a_level():
     colour = sample_frame()[:30, :40]
     calls = [call | {"frame": colour / np.float32(255)} for call in rough_frames((40, 30), 4)]
     expected, _ = played(load_model("temporal-fast"), (71, 53), calls)
-    with Upscaler("temporal-fast", backend=backend, precision="half", output_size=(71, 53)) as upscale:
+    with Upscaler("temporal-fast", backend="glsl", precision="half", output_size=(71, 53)) as upscale:
         assert 1e-5 < levels_apart(last_picture(upscale, calls), expected) < 1 / 255

@@ -15,10 +15,12 @@ from .wave import (
     WORD,
     Operand,
     Operation,
+    Products,
     Tally,
     Untraceable,
     Value,
     Wave,
+    find_products,
     float_bits,
     fused_multiply_add,
     on_floats,
@@ -128,13 +130,21 @@ class Instruction(NamedTuple):
     amount: int = 0  # a branch's address, or for each lane its multiply-adds or bytes
 
 
-Program = Mapping[int, tuple[Instruction, int]]
-"""From an address to its instruction, and the next address."""
+class Program(NamedTuple):
+    instructions: Mapping[int, tuple[Instruction, int]]  # by address, each with the next address
+    products: Mapping[int, Products]
 
 
 def parse(lines: Mapping[int, str]) -> Program:
     following = [*list(lines)[1:], -1]
-    return {address: (_decode(lines[address], after), after) for address, after in zip(lines, following, strict=True)}
+    decoded = {
+        address: (_decode(lines[address], after), after) for address, after in zip(lines, following, strict=True)
+    }
+    summaries = (
+        (address, each.amount * (each.kind == "vector"), each.target, each.sources)
+        for address, (each, _) in decoded.items()
+    )
+    return Program(decoded, find_products(summaries))
 
 
 def _operand(text: str) -> Operand:
@@ -221,7 +231,9 @@ def run_wave(program: Program, frame: bytes, group: tuple[int, int], first_item:
     lanes = EVERY_LANE
     with np.errstate(all="ignore"):
         for _ in range(MOST_INSTRUCTIONS):
-            instruction, address = program[address]
+            if (run := program.products.get(address)) and wave.takes(run, lanes, tally):
+                address = run.end
+            instruction, address = program.instructions[address]
             name, kind, target, sources, meaning, amount = instruction
             if name[0] == "s" and kind not in ("load", "store"):
                 tally.scalar += WAVE_SIZE * (kind != "idle")
@@ -254,7 +266,7 @@ def _compute(wave: Wave, instruction: Instruction, lanes: int) -> Value | None:
         wave.forget(target, cause or name, lanes)
         return None
     value = meaning(*map(wave.read, sources))
-    wave.write(target, value if np.ndim(value) else int(value), lanes)
+    wave.write(target, int(value) if isinstance(value, np.generic) else value, lanes)
     return value
 
 

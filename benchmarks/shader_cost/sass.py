@@ -1,7 +1,7 @@
 """Following one warp through NVIDIA's Ampere machine code."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from operator import add, and_, mul, or_, xor
 from typing import NamedTuple
 
@@ -15,10 +15,12 @@ from .wave import (
     WORD,
     Operand,
     Operation,
+    Products,
     Tally,
     Untraceable,
     Value,
     Wave,
+    find_products,
     float_bits,
     fused_multiply_add,
     on_floats,
@@ -46,7 +48,9 @@ class Instruction(NamedTuple):
     amount: int = 0  # a branch's destination, or for each lane its multiply-adds or bytes
 
 
-Program = Sequence[Instruction]
+class Program(NamedTuple):
+    instructions: Sequence[Instruction]
+    products: Mapping[int, Products]
 
 
 def parse(listing: str) -> Program:
@@ -57,7 +61,12 @@ def parse(listing: str) -> Program:
             labels[label] = len(lines)
         else:
             lines.append(line.replace(".reuse", ""))
-    return [_decode(line, labels) for line in lines]
+    decoded = [_decode(line, labels) for line in lines]
+    summaries = (
+        (place, 0 if each.guard else MULTIPLY_ADDS.get(each.name, 0), sum(each.targets, ()), each.sources)
+        for place, each in enumerate(decoded)
+    )
+    return Program(decoded, find_products(summaries))
 
 
 def _operand(text: str, floats: bool = False, words: int = 1) -> Operand:
@@ -195,14 +204,18 @@ def run_warp(program: Program, frame: bytes, group: tuple[int, int], first_item:
 
     def waits(place: int) -> bool:
         elsewhere = sum(paths.values()) - paths[place]
-        return program[place].name == "BSYNC" and bool(barriers[program[place].targets[0]] & elsewhere)
+        instruction = program.instructions[place]
+        return instruction.name == "BSYNC" and bool(barriers[instruction.targets[0]] & elsewhere)
 
     with np.errstate(all="ignore"):
         for _ in range(MOST_INSTRUCTIONS):
             if not paths:
                 return tally
             place = min(paths, key=lambda each: (waits(each), each)) if len(paths) > 1 else next(iter(paths))
-            instruction, active = program[place], paths.pop(place)
+            instruction, active = program.instructions[place], paths.pop(place)
+            if (run := program.products.get(place)) and wave.takes(run, active, tally):
+                paths[run.end] = paths.get(run.end, 0) | active
+                continue
             name, guard, targets, sources, _, amount = instruction
             lanes = active
             if name[0] == "U":

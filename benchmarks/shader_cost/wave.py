@@ -5,9 +5,10 @@ is unknown. A comparison of such values holds in a random half of the lanes, so 
 """
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import astuple, dataclass
 from functools import lru_cache
+from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ Operation = Callable[..., Value]
 WORD = 0xFFFFFFFF
 EVERY_LANE = (1 << 64) - 1
 DATA = "data"
+SHORTEST_RUN = 4
 MOST_INSTRUCTIONS = 20_000_000  # for one wave; more means a loop that never ends
 
 
@@ -44,6 +46,30 @@ class Operand(NamedTuple):
     modifier: Operation | None = None
 
 
+class Products(NamedTuple):
+    """A convolution's unbroken run of multiply-adds. It is data from end to end, and is counted in one step."""
+
+    instructions: int
+    multiply_adds: int
+    targets: tuple[str, ...]
+    witnesses: tuple[tuple[Operand, ...], ...]  # the sources of its first and last instruction
+    end: int
+
+
+def find_products(instructions: Iterable[tuple[int, int, tuple[str, ...], tuple[Operand, ...]]]) -> dict[int, Products]:
+    """From each instruction's (address, multiply-adds, targets, sources), to the runs by their first address."""
+    runs = [list(run) for _, run in groupby(instructions, key=lambda instruction: instruction[1] > 0)]
+    found = {}
+    for run, following in pairwise(runs):
+        addresses, amounts, targets, sources = zip(*run, strict=True)
+        if amounts[0] and len(run) >= SHORTEST_RUN:
+            registers = tuple({register for each in targets for register in each})
+            found[addresses[0]] = Products(
+                len(run), sum(amounts), registers, (sources[0], sources[-1]), following[0][0]
+            )
+    return found
+
+
 class Wave:
     def __init__(self, size: int) -> None:
         self.size = size
@@ -51,6 +77,15 @@ class Wave:
         self._unknown: dict[str, int] = {}  # a mask of lanes
         self._cause: dict[str, str] = {}  # DATA, or an instruction whose meaning we lack
         self._random = random.Random(0)
+
+    def takes(self, run: Products, lanes: int, tally: Tally) -> bool:
+        """False if these multiply-adds work on known values, and must be followed one by one."""
+        if any(self.why_unknown(sources, lanes) != DATA for sources in run.witnesses):
+            return False
+        tally.vector += run.instructions * self.size
+        tally.multiply_adds += run.multiply_adds * lanes.bit_count()
+        self.forget(run.targets, DATA, lanes)
+        return True
 
     def toss(self) -> int:
         return self._random.getrandbits(self.size)
@@ -82,7 +117,7 @@ class Wave:
             word = value >> 32 * place & WORD
             if lanes != EVERY_LANE:
                 word = np.where(to_lanes(lanes, self.size), word, self._values.get(register, 0))
-            self._values[register] = word if np.ndim(word) else int(word)
+            self._values[register] = word if isinstance(word, np.ndarray) and word.ndim else int(word)
             self._unknown[register] = self._unknown.get(register, EVERY_LANE) & ~lanes
 
     def forget(self, registers: Sequence[str], cause: str, lanes: int = EVERY_LANE) -> None:

@@ -203,8 +203,11 @@ class TileSteps:
             blocks = 4 * layouts.register_block(ceil_div(stage.blocks, 4), 4)
             padded = round_up(stage.blocks, blocks)
             return _Convolution("conv_tensor", {"ITEM_BLOCKS": blocks}, layouts.tensor_kernel(stage, padded), padded)
-        padded, winograd = round_up(stage.blocks, blocks), takes_winograd(stage, self.variant)
+        winograd = takes_winograd(stage, self.variant)
         _, rows = item_rows(group.region(stage), group.items, self.variant.item_rows)
+        if rows <= 2 and not winograd:  # there are registers to spare
+            blocks = layouts.register_block(stage.blocks, MAX_ITEM_BLOCKS + 2)
+        padded = round_up(stage.blocks, blocks)
         products = blocks * (4 if winograd else rows * stage.kernel_size)
         defines = {"ITEM_BLOCKS": blocks, "ITEM_ROWS": rows, "MOST_SLICES": _most_slices(stage, products)}
         kernel = layouts.item_kernel(stage, padded, blocks, winograd)
