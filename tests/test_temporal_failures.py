@@ -1,0 +1,152 @@
+"""The faults that users of temporal upscalers report, each as a small scene for the shipped models.
+
+Scenes are functions of display pixels and the frame's number, so a render and its truth are both exact.
+"""
+
+import numpy as np
+import pytest
+
+from rsr_runtime import Upscaler, jitter_offset
+from rsr_runtime.quality.metrics import psnr
+
+SIZE, DISPLAY = (48, 32), (96, 64)
+INNER = np.s_[6:-6, 6:-6]
+
+
+@pytest.fixture(params=["temporal-fast", "temporal-balanced"])
+def model(request):
+    return request.param
+
+
+def grey(values):
+    return np.repeat(np.asarray(values, np.float32)[..., None], 3, 2)
+
+
+def fine(x, y):
+    """Waves that the display can hold and one render cannot."""
+    return 0.5 + 0.15 * np.sin(1.9 * x + 0.4 * y) + 0.15 * np.sin(0.3 * x - 1.7 * y) + 0.1 * np.sin(0.21 * x + 0.13 * y)
+
+
+def broad(x, y):
+    return 0.4 + 0.25 * np.sin(0.45 * x) * np.cos(0.38 * y)
+
+
+def truth(scene, number):
+    y, x = (np.mgrid[: 4 * DISPLAY[1], : 4 * DISPLAY[0]] + 0.5) / 4
+    return 255 * grey(scene(x, y, number).reshape(DISPLAY[1], 4, DISPLAY[0], 4).mean((1, 3)))
+
+
+def play(model, scene, count, velocity=(0, 0), inputs=lambda x, y, number: {}, **options):
+    """Every picture, in levels. `velocity` is what the vectors say, in display pixels a frame."""
+    pictures = []
+    with Upscaler(model, output_size=DISPLAY, **options) as upscale:
+        for number in range(count):
+            jitter = jitter_offset(number, SIZE, DISPLAY)
+            y, x = 2 * (np.mgrid[: SIZE[1], : SIZE[0]] + 0.5 - np.reshape(jitter[::-1], (2, 1, 1)))
+            call = {"depth": np.full(x.shape, 0.95), "motion": np.broadcast_to(np.divide(velocity, -2), (*x.shape, 2))}
+            pictures.append(255 * upscale(grey(scene(x, y, number)), jitter=jitter, **(call | inputs(x, y, number))))
+    return np.array(pictures)
+
+
+def single_frame(scene, number):
+    y, x = 2 * (np.mgrid[: SIZE[1], : SIZE[0]] + 0.5)
+    with Upscaler("balanced") as upscale:
+        return 255 * upscale(grey(scene(x, y, number)))
+
+
+def score(picture, scene, number, part=INNER):
+    return psnr(picture[part], truth(scene, number)[part])
+
+
+def test_a_still_picture_neither_shakes_nor_shimmers_nor_decays(model):
+    def scene(x, y, _):
+        return fine(x, y)
+
+    pictures = play(model, scene, 1480)
+    assert np.sqrt(np.mean(np.diff(pictures[-32:, *INNER], axis=0) ** 2)) < 1.5
+    # History tends to the point samples, which are a little sharper than this truth. It must then stay there.
+    settled, last = (score(pictures[number], scene, 0) for number in (999, 1479))
+    assert last > settled - 0.1 and last > score(single_frame(scene, 0), scene, 0) + 8
+
+
+@pytest.mark.parametrize("velocity", [(0.3, 0.1), (3.4, -1.3)])
+def test_edges_stay_anti_aliased_and_detail_resolved_in_motion(model, velocity):
+    def scene(x, y, number):
+        x, y = x - velocity[0] * number, y - velocity[1] * number
+        return np.where((x + 0.2 * y) % 24 < 12, fine(x, y), 0.05)
+
+    settled = np.s_[6:-26, 56:-6]  # it has been on the screen for a while
+    picture = play(model, scene, 32, velocity)[-1]
+    assert score(picture, scene, 31, settled) > score(single_frame(scene, 31), scene, 31, settled) + 3
+
+
+def test_a_far_sky_follows_the_cameras_matrix(model):
+    def scene(x, y, number):
+        return fine(x - 1.5 * number, y)
+
+    turn = np.eye(4)
+    turn[0, 3] = -2 * 1.5 / DISPLAY[0]
+    sky = play(model, scene, 24, inputs=lambda x, *_: {"depth": np.ones(x.shape), "motion": None, "reprojection": turn})
+    assert score(sky[-1], scene, 23) > score(play(model, scene, 24, (1.5, 0))[-1], scene, 23) - 0.1
+
+
+def test_nothing_smears_in_from_the_screens_edge(model):
+    def scene(x, y, number):
+        return np.where((x - 7 * number) % 70 < 35, 0.9, 0.1) + 0 * y
+
+    for number, picture in enumerate(play(model, scene, 12, (7, 0))):
+        error = np.abs(picture - truth(scene, number))[:, :7]
+        plain = np.ptp([scene(np.arange(-5, 12.0), 0, number)]) == 0
+        assert not plain or error.max() < 3
+
+
+def test_what_moves_with_no_vectors_does_not_ghost(model):
+    """As scrolling textures and skinned meshes often do."""
+
+    def scene(x, y, number):
+        return broad(x - 2.5 * number, y + 1.5 * number)
+
+    lagging = psnr(truth(scene, 14)[INNER], truth(scene, 15)[INNER])
+    assert score(play(model, scene, 16)[-1], scene, 15) > lagging + 10  # under a third of a frame's lag
+
+
+def test_a_reactive_mask_leaves_no_trail_of_a_faint_particle(model):
+    def puff(x, y, number):
+        return np.hypot(x - 10 - 5 * number, y - 32) < 8
+
+    def scene(x, y, number):
+        return 0.5 + 0.04 * puff(x, y, number)
+
+    def mask(x, y, number):
+        return {"reactive": np.hypot(x - 7.5 - 5 * number, y - 32) < 15}
+
+    assert np.abs(play(model, scene, 14, inputs=mask)[-1][:, :62] - 127.5).max() < 1
+
+
+@pytest.mark.parametrize("hdr, light, trace", [(False, 1.0, 6), (True, 200.0, 10)])
+def test_a_bright_line_that_vanishes_is_gone_in_three_frames(model, hdr, light, trace):
+    def scene(x, y, number):
+        return np.where((np.abs(x - 40 - 0.1 * y) < 1.2) & (number < 20), light, 0.15)
+
+    pictures = play(model, scene, 23, hdr=hdr)
+    assert pictures[19].max() > 150 and np.abs(pictures[22] - 0.15 * 255).max() < trace
+
+
+def test_a_bright_mover_has_no_dark_ring_and_uncovers_a_clean_background(model):
+    def lamp(x, y, number):
+        return np.hypot(x - 15 - 2.3 * number, y - 30 - 0.4 * number) < 7
+
+    def inputs(x, y, number):
+        inside = lamp(x, y, number)
+        return {"depth": np.where(inside, 0.8, 0.95), "motion": inside[..., None] * np.array([-1.15, -0.2])}
+
+    picture = play(model, lambda x, y, number: np.where(lamp(x, y, number), 1, 0.2), 24, inputs=inputs)[-1]
+    assert picture.min() > 0.2 * 255 - 20 and np.abs(picture[:, :54] - 0.2 * 255).max() < 4
+
+
+def test_a_small_highlight_does_not_flash_for_bloom(model):
+    def scene(x, y, _):
+        return np.where(np.hypot(x - 40.3, y - 30.6) < 0.7, 1000.0, 0.1)
+
+    peaks = play(model, scene, 96, hdr=True)[32:].max((1, 2, 3)) / 255
+    assert peaks.max() <= 1001 and peaks.std() < 100  # in the renders it is 1000 or absent, and deviates by 490
