@@ -13,30 +13,30 @@
 #define ACROSS_AT(row, column) (POOL_AT + (ROWS + (row)) * COLUMNS + (column))
 
 // The first and the last source pixel of an output pixel, and the filter between them.
-STRUCT(Reach, int first; int last; float centre; float narrowing;);
+STRUCT(Taps, int first; int last; float centre; float narrowing;);
 
-FUNCTION Reach find_reach(int place, int from, int to) {
+FUNCTION Taps find_taps(int place, int from, int to) {
     Spot spot = find_spot(clamp(place, 0, to - 1), from, to);
-    Reach reach;
-    reach.first = max(spot.whole + 1 - spot.radius, 0);
-    reach.last = min(spot.whole + spot.radius, from - 1);
-    reach.centre = TO_FLOAT(spot.whole - reach.first) + spot.fraction;
-    reach.narrowing = spot.narrowing;
-    return reach;
+    Taps taps;
+    taps.first = max(spot.whole + 1 - spot.radius, 0);
+    taps.last = min(spot.whole + spot.radius, from - 1);
+    taps.centre = TO_FLOAT(spot.whole - taps.first) + spot.fraction;
+    taps.narrowing = spot.narrowing;
+    return taps;
 }
 
 FUNCTION void filter_across(PARAMETERS int item, int top, int rows) {
     for (int index = item; index < COLUMNS * QUOTIENT(rows + STRETCH_ROWS - 1, STRETCH_ROWS); index += GROUP_SIZE) {
         int column = REMAINDER(index, COLUMNS), row = QUOTIENT(index, COLUMNS) * STRETCH_ROWS, places[STRETCH_ROWS];
-        Reach reach = find_reach(LEFT + column, IN_WIDTH, MAP_WIDTH);
+        Taps taps = find_taps(LEFT + column, IN_WIDTH, MAP_WIDTH);
         float4 sums[STRETCH_ROWS];
         EACH(r, STRETCH_ROWS) {
-            places[r] = IN_PLACE(ARGUMENTS 0, reach.first, top + min(row + r, rows - 1));
+            places[r] = IN_PLACE(ARGUMENTS 0, taps.first, top + min(row + r, rows - 1));
             sums[r] = SPLAT(0.0f);
         }
         float total = 0.0f;
-        ROLLED for (int tap = 0; tap <= reach.last - reach.first; tap++) {
-            float share = catmull_rom((TO_FLOAT(tap) - reach.centre) * reach.narrowing);
+        ROLLED for (int tap = 0; tap <= taps.last - taps.first; tap++) {
+            float share = catmull_rom((TO_FLOAT(tap) - taps.centre) * taps.narrowing);
             total += share;
             EACH(r, STRETCH_ROWS) sums[r] += share * IN_HELD(ARGUMENTS places[r] + tap);
         }
@@ -53,13 +53,13 @@ FUNCTION void filter_down(PARAMETERS int item, int top) {
     FOR_PIECES(index, across * ROWS) {
         int column = REMAINDER(index, across), y = TOP + QUOTIENT(index, across);
         if (y >= BOTTOM) continue;
-        Reach reach = find_reach(y, IN_HEIGHT, MAP_HEIGHT);
+        Taps taps = find_taps(y, IN_HEIGHT, MAP_HEIGHT);
         float4 sums[STRETCH_COLUMNS];
         EACH(k, STRETCH_COLUMNS) sums[k] = SPLAT(0.0f);
         float total = 0.0f;
-        ROLLED for (int tap = 0; tap <= reach.last - reach.first; tap++) {
-            float share = catmull_rom((TO_FLOAT(tap) - reach.centre) * reach.narrowing);
-            int place = ACROSS_AT(min(reach.first - top + tap, SOURCE_ROWS - 1), column);
+        ROLLED for (int tap = 0; tap <= taps.last - taps.first; tap++) {
+            float share = catmull_rom((TO_FLOAT(tap) - taps.centre) * taps.narrowing);
+            int place = ACROSS_AT(min(taps.first - top + tap, SOURCE_ROWS - 1), column);
             total += share;
             EACH(k, STRETCH_COLUMNS) if (COLUMNS % STRETCH_COLUMNS == 0 || column + k * across < COLUMNS)
                 sums[k] += share * TO_FLOAT4(LOAD_POOL(place + k * across));
@@ -71,7 +71,7 @@ FUNCTION void filter_down(PARAMETERS int item, int top) {
 }
 
 FUNCTION void RUN(PARAMETERS int item) {
-    int top = find_reach(TOP, IN_HEIGHT, MAP_HEIGHT).first, last = find_reach(BOTTOM - 1, IN_HEIGHT, MAP_HEIGHT).last;
+    int top = find_taps(TOP, IN_HEIGHT, MAP_HEIGHT).first, last = find_taps(BOTTOM - 1, IN_HEIGHT, MAP_HEIGHT).last;
     filter_across(ARGUMENTS item, top, min(last + 1 - top, SOURCE_ROWS));
     BARRIER;
     filter_down(ARGUMENTS item, top);

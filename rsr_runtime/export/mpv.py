@@ -74,7 +74,7 @@ def _numbers(array: np.ndarray) -> str:
 def _convolution(stage: Stage, block: int, inputs: list[str], name: str) -> list[str]:
     """More inputs than a pass can bind take several passes, each adding to the last."""
     assert stage.node
-    own, reach = np.s_[4 * block : 4 * block + 4], stage.kernel_size // 2
+    own, radius = np.s_[4 * block : 4 * block + 4], stage.kernel_size // 2
     weight = padded(kernel(stage), 4 * stage.blocks, 4 * len(inputs))[own]
     bias, slope = (per_channel(stage, key, 4 * stage.blocks)[own] for key in ("bias", "slope"))
     passes, partial = [], ""
@@ -85,7 +85,7 @@ def _convolution(stage: Stage, block: int, inputs: list[str], name: str) -> list
             for ky, kx in np.ndindex(weight.shape[2:]):
                 if (matrix := weight[:, 4 * index : 4 * index + 4, ky, kx]).any():
                     lines.append(
-                        f"    sum += mat4({_numbers(matrix.T)}) * {texture}_texOff(vec2({kx - reach}, {ky - reach}));"
+                        f"    sum += mat4({_numbers(matrix.T)}) * {texture}_texOff(vec2({kx - radius}, {ky - radius}));"
                     )
         activated = last and stage.node.activation != "none"
         lines.append(

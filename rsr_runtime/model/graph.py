@@ -121,13 +121,13 @@ class Model:
         return float(sum(n.weights["weight"].size * self.shapes[n.inputs[0]].scale ** 2 for n in convolutions))
 
     @property
-    def reach(self) -> int:
+    def margin(self) -> int:
         """How many input pixels beyond the frame a 'clamp' model reads."""
-        reach = dict.fromkeys(self.inputs, Fraction(0))
+        margin = dict.fromkeys(self.inputs, Fraction(0))
         for node in self.nodes:
             own = node.kernel_size // 2 if node.op == "conv" else int(node.op in ("conv_transpose", "resize"))
-            reach[node.name] = max(reach[name] + own / self.shapes[name].scale for name in node.inputs)
-        return -int(-reach[self.nodes[-1].name] // 1) if self.border == "clamp" else 0
+            margin[node.name] = max(margin[name] + own / self.shapes[name].scale for name in node.inputs)
+        return -int(-margin[self.nodes[-1].name] // 1) if self.border == "clamp" else 0
 
 
 def _require(condition: bool, problem: str) -> None:

@@ -25,12 +25,12 @@ def to_tensor(pictures: np.ndarray) -> Tensor:
 class Batches:
     """Draws from every folder equally often, so a small set is not lost beside a large one."""
 
-    def __init__(self, folders: list[list[Pair]], task: str, crop: int, reach: int, seed: list[int]) -> None:
+    def __init__(self, folders: list[list[Pair]], task: str, crop: int, margin: int, seed: list[int]) -> None:
         largest = max(min(pair.source.shape[:2]) for pairs in folders for pair in pairs)
-        self._crop, self._reach, self._task = min(crop, largest - 2 * reach), reach, task
+        self._crop, self._margin, self._task = min(crop, largest - 2 * margin), margin, task
         if self._crop < 8:
-            raise InputError(f"the frames are too small to train on; inputs need {8 + 2 * reach} pixels a side")
-        side = self._crop + 2 * reach
+            raise InputError(f"the frames are too small to train on; inputs need {8 + 2 * margin} pixels a side")
+        side = self._crop + 2 * margin
         fitting = ([pair for pair in pairs if min(pair.source.shape[:2]) >= side] for pairs in folders)
         self._folders = [pairs for pairs in fitting if pairs]
         areas = (np.cumsum([pair.source.size for pair in pairs], dtype=float) for pairs in self._folders)
@@ -60,10 +60,10 @@ class Batches:
 
     def _cut(self, pair: Pair, size: int, down: float, across: float) -> tuple[np.ndarray, np.ndarray]:
         height, width = pair.source.shape[:2]
-        scale, side = pair.target.shape[0] // height, size + 2 * self._reach
+        scale, side = pair.target.shape[0] // height, size + 2 * self._margin
         top, left = int(down * (height - side + 1)), int(across * (width - side + 1))
         window = np.s_[top : top + side, left : left + side]
-        top, left = (top + self._reach) * scale, (left + self._reach) * scale
+        top, left = (top + self._margin) * scale, (left + self._margin) * scale
         source = network_input(pair.source[window], None if pair.depth is None else pair.depth[window])
         return source, pair.target[top : top + size * scale, left : left + size * scale]
 

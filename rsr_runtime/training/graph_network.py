@@ -16,11 +16,11 @@ from .prelu import prelu
 class GraphNetwork(Network):
     def __init__(self, model: Model) -> None:
         super().__init__()
-        self.model, self.reach = model, model.reach
+        self.model, self.margin = model, model.margin
         self.layers = nn.ModuleList(_Layer(node, padded=model.border == "zero") for node in model.nodes)
 
     def interior(self, pixels: Tensor) -> Tensor:
-        height, width = (int(side) - 2 * self.reach for side in pixels.shape[2:])
+        height, width = (int(side) - 2 * self.margin for side in pixels.shape[2:])
         first = self.model.inputs[0]
         results = {"colour": pixels[:, :3], "depth": pixels[:, 3:]} if first == "colour" else {first: pixels}
         last_reader = {name: node for node in self.model.nodes for name in node.inputs}

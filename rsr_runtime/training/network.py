@@ -12,17 +12,17 @@ from ..model import Model
 class Network(nn.Module, ABC):
     """Takes NxCxHxW values in [0, 1], with encoded depth as a fourth channel where it is used."""
 
-    reach = 0  # input pixels that `interior` consumes on each side
+    margin = 0  # input pixels that `interior` consumes on each side
 
     @abstractmethod
     def interior(self, pixels: Tensor) -> Tensor:
-        """The output for all but the outer `reach` pixels. Training crops bring their real surroundings."""
+        """The output for all but the outer `margin` pixels. Training crops bring their real surroundings."""
 
     @abstractmethod
     def to_model(self) -> Model: ...
 
     def forward(self, pixels: Tensor) -> Tensor:
-        return self.interior(functional.pad(pixels, [self.reach] * 4, mode="replicate") if self.reach else pixels)
+        return self.interior(functional.pad(pixels, [self.margin] * 4, mode="replicate") if self.margin else pixels)
 
 
 def trim(features: Tensor, margin: int) -> Tensor:

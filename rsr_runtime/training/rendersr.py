@@ -20,7 +20,7 @@ COLOUR_SPACES = {
 class RenderSR(Network):
     """In the colour space "y" the network sees luma alone, and chroma is enlarged bilinearly."""
 
-    reach = 3
+    margin = 3
     into_space: Tensor
     into_rgb: Tensor
 
@@ -48,7 +48,7 @@ class RenderSR(Network):
         picture = _mix(self.into_rgb, trim(self.deconv(features), 2)) / 2 + 0.5
         if self.colour_space == "y":
             chroma = colour - _mix(self.into_space, colour)
-            picture = picture + trim(bilinear(chroma, 2), 2 * self.reach)
+            picture = picture + trim(bilinear(chroma, 2), 2 * self.margin)
         return picture
 
     def to_model(self) -> Model:

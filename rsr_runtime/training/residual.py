@@ -24,7 +24,7 @@ class ResidualNet(Network):
 
     def __init__(self, widths: Sequence[int], depth: bool = False, form: str = "plain") -> None:
         super().__init__()
-        self.depth, self.reach = depth, len(widths)
+        self.depth, self.margin = depth, len(widths)
         make = convolution_maker(form, padded=False, bias=False)
         self.hidden = nn.ModuleList(make(a, b, 3) for a, b in zip((3 + depth, *widths), widths, strict=False))
         self.activations = nn.ModuleList(Prelu(width) for width in widths)
@@ -37,7 +37,7 @@ class ResidualNet(Network):
         return torch.cat([_centred(weight[:, :3]) * CONTRAST, weight[:, 3:]], 1), _centred(self.linear) * LINEAR_GAIN
 
     def interior(self, pixels: Tensor) -> Tensor:
-        colour = trim(pixels[:, :3], self.reach - 1).contiguous(memory_format=torch.channels_last)
+        colour = trim(pixels[:, :3], self.margin - 1).contiguous(memory_format=torch.channels_last)
         with torch.autocast(pixels.device.type, enabled=False):  # differences of 8-bit values need all their bits
             first, linear = self._first_kernels()
             features, sharpening = functional.conv2d(pixels, first), functional.conv2d(colour, linear)

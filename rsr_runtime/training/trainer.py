@@ -25,15 +25,15 @@ class _Objective(nn.Module):
         super().__init__()
         self.network, self.loss, self.masked_warm_up = network, LOSSES[recipe.loss], recipe.masked_warm_up
         self.teacher = GraphNetwork(teacher).frozen() if teacher else None
-        self.reach = max(network.reach, teacher.reach if teacher else 0)
+        self.margin = max(network.margin, teacher.margin if teacher else 0)
 
     def forward(self, batch: list[Tensor], progress: float) -> Tensor:
         pixels, target = batch
         if progress < self.masked_warm_up and isinstance(self.network, Restorer):
             return self.network.warm_up_loss(pixels, target)
         if self.teacher is not None:  # its picture lacks the detail that no input shows, so it is a calmer target
-            target = (target + self.teacher.interior(trim(pixels, self.reach - self.teacher.reach))) / 2
-        return self.loss(self.network.interior(trim(pixels, self.reach - self.network.reach)).float(), target)
+            target = (target + self.teacher.interior(trim(pixels, self.margin - self.teacher.margin))) / 2
+        return self.loss(self.network.interior(trim(pixels, self.margin - self.network.margin)).float(), target)
 
 
 class Trainer(TrainingLoop):
@@ -50,10 +50,10 @@ class Trainer(TrainingLoop):
         _check_fit(network, model, recipe, teacher)
         objective = _Objective(network, recipe, teacher)
         super().__init__(network, objective, checkpoint, output, cluster)
-        self._dataset, self._task, self._reach = dataset, model.task, objective.reach
+        self._dataset, self._task, self._margin = dataset, model.task, objective.margin
 
     def _batches(self, seed: list[int]) -> Iterator[list[Tensor]]:
-        batches = Batches(self._dataset.training, self._task, self._recipe.crop, self._reach, seed)
+        batches = Batches(self._dataset.training, self._task, self._recipe.crop, self._margin, seed)
         while True:
             yield [tensor.to(self._cluster.device) for tensor in batches.draw(self._recipe.batch)]
 
