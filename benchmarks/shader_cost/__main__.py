@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rsr_runtime.data.files import write_file
-from rsr_runtime.model import load_model, shipped_models
+from rsr_runtime.model import load_model
 from rsr_runtime.plan import Variant
 from rsr_runtime.runtime.winners import proven_in_half
 
@@ -17,6 +17,7 @@ from .launches import Cost, Launch, Size, frame_launches, release_launches
 from .wave import Tally
 
 RENDER, DISPLAY, QUALITY_RENDER = (960, 540), (1920, 1080), (1280, 720)
+MODELS = ("fast", "balanced", "quality", "temporal-fast", "temporal-balanced")
 RELEASE = "float, 0.1.0"
 TARGET_SHARE, TARGET_WAVES = 0.6, 8
 DECK_LANES_PER_MS = 8 * 64 * 1.6e6  # compute units, lanes, clock
@@ -109,7 +110,7 @@ def add_other_sizes(report: Report, names: list[str], folder: Path) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--models", nargs="+", default=list(shipped_models()), help="(default: all that are shipped)")
+    parser.add_argument("--models", nargs="+", default=MODELS, help="names or files (default: the tiers and temporal)")
     parser.add_argument("--no-nvidia", action="store_true", help="leave out sm_86, which needs the CUDA toolkit")
     parser.add_argument("--out", type=Path, default=Path("docs/results"))
     args = parser.parse_args()
