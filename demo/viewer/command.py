@@ -79,8 +79,8 @@ def run(args: argparse.Namespace) -> None:
             settings.magnifier, settings.pointer = True, tuple(args.magnifier)
         viewer = Viewer(ctx, source, methods, settings, primed=bool(args.screenshot))
         for number in count(1):
-            if args.screenshot:  # it shows its own frame's figures, and no earlier ones are needed
-                viewer.measuring_due = 0 if number == frames else math.inf
+            if args.screenshot and frames:  # it shows its own figures, and the overlay takes a frame to fit them
+                viewer.measuring_due = 0 if number >= frames - 1 else math.inf
             picture = screen.show(viewer, read_back=bool(args.screenshot))
             if args.headless and viewer.problems:
                 raise RsrError(viewer.problems[0])
