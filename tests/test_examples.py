@@ -20,7 +20,7 @@ game, picture = Game(), core.Texture()
 game.move_camera({FRAMES - 1})
 game.win.make_texture_buffer("large", 2880, 1620, picture, True).make_display_region().camera = game.cam
 game.task_mgr.step()
-picture.write(sys.argv[1])
+picture.write(core.Filename.from_os_specific(sys.argv[1]))
 """
 
 
