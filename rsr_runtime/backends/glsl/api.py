@@ -100,7 +100,7 @@ class Gl:
         arguments, _, result = SIGNATURES[name].partition(":")
         types = [] if name in UNCHECKED else [TYPES[kind] for kind in arguments]
         # 64-bit Windows has one calling convention, and WINFUNCTYPE would refuse the unchecked calls' arguments.
-        function = ctypes.CFUNCTYPE(TYPES.get(result), *types)(self.address_of(f"gl{name}"))
+        function: Any = ctypes.CFUNCTYPE(TYPES.get(result), *types)(self.address_of(f"gl{name}"))
         if not types:
             function.argtypes = None
         setattr(self, name, function)
