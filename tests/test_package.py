@@ -68,6 +68,7 @@ def test_python_in_the_docs_runs(page, ctx, tmp_path, monkeypatch):
         "camera_cut": False,
         "draw_scene": lambda size, _, bias: scene.render_jittered(size, now, before, (0, 0), bias),
     }
+    game |= {"motion_texture": ctx.texture((96, 54), 2, bytes(96 * 54 * 4), dtype="f2"), "jitter": (0.25, -0.25)}
     game["recorded_frames"] = [(*scene.read(96, 54, 0), np.zeros((54, 96, 2)), (0, 0), scene.read(192, 108, 0)[0])]
     for block in blocks(page, "python"):
         exec(compile(block, str(page), "exec"), game)
