@@ -120,8 +120,8 @@ def test_cas_matches_amds_shader(backend, plan, sharpness):
     stored = {key: value.numpy() for key, value in load_file(shared("golden", "cas", "cas.safetensors")).items()}
     with Upscaler(identity_model(), backend=backend, plan=plan, sharpness=sharpness) as upscale:
         assert levels_apart(upscale(stored["input"]), stored[f"exact.{sharpness}"]) < 1e-5
-        upscale.sharpness = 1e-9  # AMD's 0 still sharpens
-        assert levels_apart(upscale(stored["input"]), stored["exact.0.0"]) < 1e-5
+        upscale.sharpness = 1e-9  # AMD's 0 still sharpens, and ours has faded out
+        assert levels_apart(upscale(stored["input"]), stored["input"]) < 1e-5
         upscale.sharpness = 0
         assert np.array_equal(upscale(stored["input"]), stored["input"])
 
