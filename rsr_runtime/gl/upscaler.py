@@ -46,7 +46,6 @@ class TextureUpscaler(Frontend):
             backend, self.backend, self.reason = texture_backend(state, self._settings)
             self._context = OwnContext(state, self._results.objects)
         self._pipeline, self.device = Pipeline(self.model, self._settings, backend), backend.device
-        self._run = self._pipeline.run_with_history if self._temporal else self._pipeline.run
         self._condition = Condition(state, self._results)
         self._sampled = sampled = self.backend == "glsl"
         self._inspect = {name: Inspector(state, name, SETUP_UNIT, sampled) for name in (*PLANES, "out")}
@@ -76,10 +75,8 @@ class TextureUpscaler(Frontend):
 
         The output takes the size of an `out` texture, or of an `out` framebuffer's viewport.
         """
-        given, constants = (
-            {"source": colour, "depth": depth} if self._needs_depth else {"source": colour},
-            self._constants,
-        )
+        given = {"source": colour, "depth": depth} if self._needs_depth else {"source": colour}
+        constants = self._constants
         if self._temporal:
             constants = self._temporal_call(given, True, motion, reactive, jitter, reset, reprojection, motion_scale)
         with self._turnstile.lock, self._state:
@@ -108,10 +105,8 @@ class TextureUpscaler(Frontend):
         viewport: Viewport | None = None,
     ) -> None:
         """Fills the GL viewport of the framebuffer that is bound for drawing."""
-        given, constants = (
-            {"source": colour, "depth": depth} if self._needs_depth else {"source": colour},
-            self._constants,
-        )
+        given = {"source": colour, "depth": depth} if self._needs_depth else {"source": colour}
+        constants = self._constants
         if self._temporal:
             constants = self._temporal_call(given, True, motion, reactive, jitter, reset, reprojection, motion_scale)
         with self._turnstile.lock, self._state as state:
@@ -170,7 +165,7 @@ class TextureUpscaler(Frontend):
                 self._condition.suspend()
             textures["target"] = target
             try:
-                self._run(textures, constants)
+                self._pipeline.run(textures, constants)
             except SwizzleChanged:
                 for inspector in self._inspect.values():
                     inspector.identity = None

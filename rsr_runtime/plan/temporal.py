@@ -16,6 +16,7 @@ from .stages import Stage
 from .steps import Section
 
 TEXEL_BYTES = 8
+TEXELS = {"history": 5, "warped": 6, "samples": 2}  # for each cell of the state, and for each render pixel
 FILTER_ROWS = 5  # of cells, that cover the render rows which filters and jitter reach past both ends of a band
 AGEING = 1 / 8  # as in kernels/temporal/blend.cl
 LIBRARIES = {  # the files of kernels/temporal that each stage builds on
@@ -67,19 +68,18 @@ def temporal_buffers(request: Request, margin: int) -> dict[str, Resource]:
     The state is double-buffered without ever swapping: warping copies it one way, and blending copies it back.
     """
 
-    def state(name: str, texels: int) -> Resource:
-        size = Extent(texels * TEXEL_BYTES, CELLS.across(0, 1), CELLS.down(1))
+    def state(name: str) -> Resource:
+        size = Extent(TEXELS[name] * TEXEL_BYTES, CELLS.across(0, 1), CELLS.down(1))
         return Resource(name, "storage", "persistent", "UINT16", 4, (size,), CELLS.follows)
 
-    size = Extent(4 * TEXEL_BYTES, RENDER.across(0, 1), sample_rows(request, margin, 1))
+    size = Extent(2 * TEXELS["samples"] * TEXEL_BYTES, RENDER.across(0, 1), sample_rows(request, margin, 1))
     samples = Resource("samples", "storage", "scratch", "UINT16", 4, (size,), RENDER.follows)
-    return {"history": state("history", 5), "warped": state("warped", 6), "samples": samples}
+    return {"history": state("history"), "warped": state("warped"), "samples": samples}
 
 
 def state_traffic(resources: Iterable[Resource]) -> int:
     """Bytes for each cell, at a ratio of 2."""
-    texels = {"history": 5, "warped": 6, "samples": 2}
-    return sum(texels.get(resource.name, 0) * TEXEL_BYTES for resource in resources)
+    return sum(TEXELS.get(resource.name, 0) * TEXEL_BYTES for resource in resources)
 
 
 def kept_share(geometry: Geometry, history: bytes, warped: bytes) -> np.ndarray:

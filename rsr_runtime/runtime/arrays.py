@@ -23,7 +23,6 @@ class ArrayLane:
 
     def __init__(self, model: Model, settings: Settings, backend: Backend) -> None:
         self.pipeline = Pipeline(model, settings, backend)
-        self._run = self.pipeline.run_with_history if model.temporal else self.pipeline.run
         self._settings, self._raw = settings, settings.pixels.raw
         self._key: object = None
         self._out_shape: tuple[int, ...] = ()
@@ -47,13 +46,13 @@ class ArrayLane:
             self._check_out(out, frame)
             direct = self._plain and out.flags.carray and (_apart(out, frame) or not np.may_share_memory(out, frame))
         if direct and not planes and frame.flags.carray:
-            self._run({"source": frame, "target": out}, constants)
+            self.pipeline.run({"source": frame, "target": out}, constants)
         elif out.size:
             source = _native(pack_mosaic(frame) if self._raw and frame.ndim == 2 else frame)
             direct = direct and not any(np.may_share_memory(out, plane) for plane in planes.values())
             target = out if direct else np.empty(out.shape, source.dtype)
             natives = {name: _native(plane) for name, plane in planes.items()}
-            self._run({"source": source, **natives, "target": target}, constants)
+            self.pipeline.run({"source": source, **natives, "target": target}, constants)
             if not direct:
                 out[...] = target
         return out

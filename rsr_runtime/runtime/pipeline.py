@@ -36,7 +36,8 @@ class Pipeline:
         self._buffer_sizes: dict[object, int] = {}
         self._constants: tuple[Constants | None, bytes] = None, b""
         self._history_size: Size | None = None  # of the output that the persistent buffers describe
-        self._timed = False
+        self._out_size = (0, 0)
+        self._temporal, self._timed = model.temporal, False
 
     @property
     def device_bytes(self) -> int:
@@ -53,20 +54,16 @@ class Pipeline:
         if geometry.width:
             schedule = self._reserve(self._request(layout, geometry), geometry, largest)
             self.backend.bind(schedule)
-            self.schedule = schedule
+            self.schedule, self._out_size = schedule, (geometry.out_width, geometry.out_height)
 
     def run(self, pictures: Mapping[str, Any], constants: Constants) -> None:
+        known, self._history_size = self._history_size, None  # a frame that fails half way spoils it
+        if self._temporal and known != self._out_size:
+            constants = constants._replace(reset=1.0)
         if constants is not self._constants[0]:
             self._constants = constants, constants.pack()
         self.backend.dispatch(self._constants[1], pictures)
-        self._timed = True
-
-    def run_with_history(self, pictures: Mapping[str, Any], constants: Constants) -> None:
-        assert self.schedule
-        size = self.schedule.geometry.out_width, self.schedule.geometry.out_height
-        known, self._history_size = self._history_size == size, None  # a frame that fails half way spoils it
-        self.run(pictures, constants if known else constants._replace(reset=1.0))
-        self._history_size = size
+        self._history_size, self._timed = self._out_size, True
 
     def forget_history(self) -> None:
         self._history_size = None
