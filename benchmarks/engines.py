@@ -49,7 +49,7 @@ def _other_feeds(model: Model, frame: np.ndarray, inputs: dict[str, Any]) -> lis
     planes = [np.atleast_3d(inputs[name]).transpose(2, 0, 1)[None] for name in ("depth", "motion") if name in inputs]
     if model.temporal:
         planes += [np.zeros((1, 1, height, width)), np.array(inputs["jitter"]), np.full(2, 2), np.ones(1)]
-        planes += [np.zeros((1, 3, 2 * height, 2 * width)), np.zeros((1, 5, height, width))]
+        planes += [np.zeros((1, 3, 2 * height, 2 * width)), np.zeros((1, 6, height, width))]
     return [np.ascontiguousarray(plane, np.float32) for plane in planes]
 
 

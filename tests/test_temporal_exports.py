@@ -16,7 +16,7 @@ def in_onnx_runtime(path, display, calls):
     """As docs/exports.md says."""
     session, (width, height) = onnxruntime.InferenceSession(path), display
     cells = (height + 1) // 2, (width + 1) // 2
-    state = {"history": np.zeros((1, 3, 2 * cells[0], 2 * cells[1])), "memory": np.zeros((1, 5, *cells))}
+    state = {"history": np.zeros((1, 3, 2 * cells[0], 2 * cells[1])), "memory": np.zeros((1, 6, *cells))}
     for call in calls:
         rows, columns = call["depth"].shape
         planes = {"colour": call["frame"], "reactive": call.get("reactive", np.zeros((rows, columns)))}

@@ -53,12 +53,21 @@ def test_only_temporal_models_are_written_as_format_2(tmp_path):
 
 def test_a_temporal_graph_must_keep_the_contract():
     graph = GraphBuilder()
-    graph.add("controls", "conv", "features", weight=np.zeros((3, 32, 1, 1)))
-    with pytest.raises(ModelError, match="22 controls"):
+    graph.add("controls", "conv", "features", weight=np.zeros((3, 36, 1, 1)))
+    with pytest.raises(ModelError, match="21 controls"):
         Model(("features",), graph.nodes, "zero", "temporal")
     for change, message in (({"border": "clamp"}, "border"), ({"task": "game"}, "go together")):
         with pytest.raises(ModelError, match=message):
             dataclasses.replace(load_model("temporal-fast"), **change)
+
+
+def test_a_temporal_graph_has_no_gate():
+    graph, zeros = GraphBuilder(), np.zeros((36, 36))
+    layers = {"squeeze_weight": zeros, "excite_weight": zeros, "squeeze_bias": zeros[0], "excite_bias": zeros[0]}
+    graph.add("gated", "se_gate", "features", slope=zeros[0], **layers)
+    graph.add("controls", "conv", "gated", weight=np.zeros((21, 36, 1, 1)))
+    with pytest.raises(ModelError, match="cannot have a gate"):
+        Model(("features",), graph.nodes, "zero", "temporal")
 
 
 def test_flat_colour_is_exact_whatever_the_weights():

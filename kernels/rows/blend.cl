@@ -2,7 +2,6 @@
 
 #define GREY_BIAS 1e-3f
 #define MAX_DETAIL 0.125f
-#define AGEING 0.125f
 #define ENCODED_WHITE (6.02236781f / HDR_STOPS)
 #define TO_WORD(value) AS_UVEC(__builtin_convertvector((value) + 0.5f, ivec))
 
@@ -33,7 +32,7 @@ FUNCTION void blend_phase(PARAMETERS int v, int x, int y, const Taps *taps, Past
 #define RANGE(pick, filter, c) pick(pick(CACHED(taps[0].rows[1], filter, c, v, 2 * x), \
     CACHED(taps[0].rows[2], filter, c, v, 2 * x)), CACHED(taps[0].rows[3], filter, c, v, 2 * x))
     vec trust = PASSAGE(past, x, 0), follow = sigmoid(CONTROL(16)) * trust, stretch = CONTROL(17);
-    vec shear = 0.5f * CONTROL(18), sharp[4][COLOURS], old[4][COLOURS], detail[3], keeps[4];
+    vec shear = 0.5f * CONTROL(18), sharp[4][COLOURS], old[4][COLOURS], detail[3], keeps[4], wide_size = 0.0f;
     EACH(p, 4) EACH(c, COLOURS) {
         sharp[p][c] = DOWN(taps[p / 2], sharp, SHARP, c, v, 2 * x + p % 2);
         old[p][c] = sharp[p][c] + (OLD_PIXEL(past, x, p, c) - sharp[p][c]) * trust;
@@ -49,7 +48,8 @@ FUNCTION void blend_phase(PARAMETERS int v, int x, int y, const Taps *taps, Past
             vec tall = DOWN(taps[p / 2], soft, SHARP, c, v, phase), broad = DOWN(taps[p / 2], sharp, SOFT, c, v, phase);
             enlarged += stretch * (broad - tall);
             enlarged += shear * DOWN(taps[p / 2], slope, SLOPE, c, v, phase);
-            vec corrected = old[p][c] + follow * ERROR_DOWN(taps[p / 2], wide, WIDE, c, v, phase);
+            vec wide = ERROR_DOWN(taps[p / 2], wide, WIDE, c, v, phase), corrected = old[p][c] + follow * wide;
+            if (c < 3) wide_size += absolute(wide);
             corrected += correct * ERROR_DOWN(taps[p / 2], narrow, NARROW, c, v, phase);
             vec mixed = enlarged + (corrected - enlarged) * keeps[p], low = 0.0f, high = 1.0f;
             if (c == 3) low = RANGE(least, LOWEST, c), high = RANGE(most, HIGHEST, c);
@@ -60,14 +60,17 @@ FUNCTION void blend_phase(PARAMETERS int v, int x, int y, const Taps *taps, Past
         }
         EACH(word, 2) past->pixels[p / 2][2 * phase + word] = levels[2 * word] | levels[2 * word + 1] << 16;
     }
-    vec age = MEAN(keeps) * (AGE(past, x) + AGEING * (1.0f - AGE(past, x)));
-    uvec hidden = 0;
-    EACH(k, 3) {
-        vec control = least(most(CONTROL(19 + k), -1e6f), 1e6f), unit = k < 2 ? 1023.0f : 511.0f;
-        hidden |= TO_WORD(control / (1.0f + absolute(control)) * unit + unit) << 11 * k;
+    vec fields[DISTANCE], unrest = REMEMBERED(past, x, UNREST), age = REMEMBERED(past, x, AGE);
+    EACH(k, UNREST) {
+        vec control = least(most(CONTROL(19 + k), -1e6f), 1e6f);
+        fields[k] = control / (1.0f + absolute(control));
     }
-    past->memory[2 * x] = hidden;
-    past->memory[2 * x + 1] = (past->memory[2 * x + 1] & 0xffff0000) | TO_WORD(age * WHITE);
+    fields[UNREST] = unrest + UNREST_RATE * (least(wide_size * trust * (1.0f / 12), MAX_UNREST) - unrest);
+    fields[AGE] = MEAN(keeps) * (age + AGEING * (1.0f - age));
+    fields[SPEED] = PASSAGE(past, x, 3);
+    uvec words[2] = {0, past->memory[2 * x + 1] & FIELD_MASK(DISTANCE) << FIELD_SHIFT(DISTANCE)};
+    EACH(k, DISTANCE) words[k / 3] |= TO_WORD(TO_FIELD(fields[k], k)) << FIELD_SHIFT(k);
+    EACH(word, 2) past->memory[2 * x + word] = words[word];
 }
 
 // The strip's own cells only: its neighbours keep theirs.

@@ -39,18 +39,22 @@ FUNCTION void describe_phase(PARAMETERS int v, int x, const Taps *taps, const Pa
         vec across = cell[1] + cell[3] - cell[0] - cell[2], down = cell[2] + cell[3] - cell[0] - cell[1];
         xx += across * across, yy += down * down, xy += across * down;
     }
-    EACH(k, 3) {
-        vec hidden = __builtin_convertvector(AS_IVEC(past->memory[2 * x] >> 11 * k & 2047), vec);
-        features[16 + k] = hidden * (k < 2 ? 1.0f / 1023 : 1.0f / 511) - 1.0f;
-    }
-    features[19] = AGE(past, x);
-    features[20] = wide * trust * (GAIN / 12);
+    vec mean_error = wide * trust * (1.0f / 12), size = wide_size * trust * (1.0f / 12);
+    vec unrest = REMEMBERED(past, x, UNREST), speed = PASSAGE(past, x, 3);
+    EACH(k, UNREST) features[16 + k] = REMEMBERED(past, x, k);
+    features[18] = GAIN * unrest;
+    features[19] = REMEMBERED(past, x, AGE);
+    features[20] = GAIN * mean_error;
     features[21] = (xx - yy) / (xx + yy + FLAT_SLOPE);
     features[22] = 2.0f * xy / (xx + yy + FLAT_SLOPE);
-    features[23] = MAGNITUDE(wide_size * trust * (1.0f / 12));
+    features[23] = MAGNITUDE(size);
     features[28] = level;
     EACH(age, 2) features[29 + age] = MAGNITUDE(MEAN(spreads[age]));
     features[31] = STEP_X * STEP_Y;
+    features[32] = SURPRISE(size, unrest);
+    features[33] = SURPRISE(absolute(mean_error), unrest);
+    features[34] = trust * CREEP / (speed + CREEP);
+    features[35] = 4.0f * absolute(speed - REMEMBERED(past, x, SPEED));
 }
 
 STAGE RUN(PARAMETERS int unused) {

@@ -25,6 +25,16 @@ FUNCTION float8 get_elements(global const uchar *memory, int element, long index
     return TO_FLOAT8(as_int8(element == HIGH24 ? as_uint8(words) >> 8 : as_uint8(words) & 0xffffff)) / 16777215.0f;
 }
 
+#ifdef USES_DEPTH
+// All eight lie inside the frame.
+FUNCTION float8 raw_nearness8(PARAMETERS int x, int y) {
+    float8 stored = get_elements(depth, DEPTH_ELEMENT, SOURCE_INDEX(x, y));
+    return DEPTH_KIND == STANDARD ? 1.0f - stored : DEPTH_KIND == REVERSED ? stored : 1.0f / stored;
+}
+
+#define NEARNESS8(raw) (bounded8((raw) * frame.depth_gain + frame.depth_offset, 1.0f) + 1e-4f)
+#endif
+
 #ifdef USES_SOURCE
 #ifdef SWIZZLED
 #define LOADS_VECTORS 0

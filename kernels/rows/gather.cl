@@ -117,5 +117,6 @@ STAGE load_past(PARAMETERS int v, int y, Past *past) {
 
 #define PASSAGE(past, x, c) ((TO_LEVELS((past)->passage + 2 * (x), c) - PASSAGE_ZERO) * (1.0f / PASSAGE_UNIT))
 #define OLD_PIXEL(past, x, p, c) (TO_LEVELS((past)->pixels[(p) / 2] + 4 * (x) + 2 * ((p) % 2), c) * (1.0f / WHITE))
-#define AGE(past, x) (TO_LEVELS((past)->memory + 2 * (x), 2) * (1.0f / WHITE))
+#define REMEMBERED(past, x, k) FIELD_VALUE(__builtin_convertvector( \
+    AS_IVEC(FIELD_LEVELS((past)->memory[2 * (x)], (past)->memory[2 * (x) + 1], k)), vec), k)
 #define MEAN(four) ((four[0] + four[1] + four[2] + four[3]) * 0.25f)

@@ -19,8 +19,7 @@ FUNCTION Eight surfaces_at(PARAMETERS int x, int row) {
         EACH(c, 4) EACH(i, 8) found.c[c][i] = each[i][c];
         return found;
     }
-    float8 stored = get_elements(depth, DEPTH_ELEMENT, SOURCE_INDEX(x, y)), reactivity = 0.0f;
-    float8 raw = DEPTH_KIND == STANDARD ? 1.0f - stored : DEPTH_KIND == REVERSED ? stored : 1.0f / stored;
+    float8 raw = raw_nearness8(ARGUMENTS x, y), reactivity = 0.0f;
 #ifdef USES_MOTION
     float8 first = get_elements(motion, MOTION_ELEMENT, 2 * SOURCE_INDEX(x, y));
     float8 second = get_elements(motion, MOTION_ELEMENT, 2 * SOURCE_INDEX(x, y) + 8);
@@ -42,7 +41,7 @@ FUNCTION Eight surfaces_at(PARAMETERS int x, int row) {
     found.c[0] = usable ? across : 0.0f;
     found.c[1] = usable ? down : 0.0f;
     found.c[2] = usable ? reactivity : 1.0f;
-    found.c[3] = bounded8(raw * frame.depth_gain + frame.depth_offset, 1.0f) + 1e-4f;
+    found.c[3] = NEARNESS8(raw);
     return found;
 }
 
@@ -136,22 +135,20 @@ FUNCTION void warp_window(PARAMETERS int x, int y, int left, int top, const floa
     filter_window(ARGUMENTS x, y, edge, across, down);
 }
 
-// Three hidden channels as their levels less those of zero, then age and distance as theirs.
 FUNCTION void memories_between(PARAMETERS int x, int y, float8 across, float8 down, float8 *mixed) {
     int8 left = x + ZERO_TO_SEVEN + TO_INT8(floor(across)), top = y + TO_INT8(floor(down));
     float8 s = across - floor(across), t = down - floor(down);
-    EACH(c, 5) mixed[c] = 0.0f;
+    EACH(c, 6) mixed[c] = 0.0f;
     EACH(k, 4) {
         int8 column = MOST(left + k % 2, 0), row = MOST(top + k / 2, 0);
         int8 at = MEMORY_AT(LEAST(column, CELLS_ACROSS - 1), LEAST(row, CELLS_DOWN - 1));
         ulong8 texels;
         EACH(i, 8) texels[i] = ((global const ulong *)history)[at[i]];
-        uint8 hidden = as_uint16(texels).even, rest = as_uint16(texels).odd;
-        uint8 parts[5] = {hidden & 2047, hidden >> 11 & 2047, hidden >> 22, rest & 65535, rest >> 16};
+        uint8 first = as_uint16(texels).even, second = as_uint16(texels).odd;
         float8 weight = (k % 2 ? s : 1.0f - s) * (k / 2 ? t : 1.0f - t);
-        EACH(c, 5) mixed[c] += weight * TO_FLOAT8(as_int8(parts[c]));
+        EACH(c, 6) mixed[c] += weight * TO_FLOAT8(as_int8(FIELD_LEVELS(first, second, c)));
     }
-    EACH(c, 3) mixed[c] -= c < 2 ? 1023.0f : 511.0f;
+    EACH(c, 6) mixed[c] = FIELD_VALUE(mixed[c], c);
 }
 
 FUNCTION void store_words(global texel *first, int count, int8 low, int8 high) {
@@ -172,19 +169,18 @@ FUNCTION void warp_eight(PARAMETERS int x, int y, Eight surface) {
         warp_window(ARGUMENTS x + i, y, ((int *)corners)[i], ((int *)corners)[8 + i], (float *)weights[0] + i,
                     (float *)weights[1] + i);
 
-    float8 from_x = TO_FLOAT8(2 * (x + ZERO_TO_SEVEN) + 1) + across, from_y = (2 * y + 1.0f) + down, memory[5];
+    float8 from_x = TO_FLOAT8(2 * (x + ZERO_TO_SEVEN) + 1) + across, from_y = (2 * y + 1.0f) + down, memory[6];
     float8 inside_x = LEAST(from_x, 2.0f * CELLS_ACROSS - from_x);
     float8 inside_y = LEAST(from_y, 2.0f * CELLS_DOWN - from_y);
     float8 trust = bounded8(LEAST(inside_x, inside_y), 1.0f) * bounded8(1.0f - surface.c[2], 1.0f);
     trust *= 1.0f - frame.reset;
     memories_between(ARGUMENTS x, y, 0.5f * across, 0.5f * down, memory);
     float8 distance = bounded8(log2(surface.c[3]) * -0.0693147181f, 1.0f);
-    int8 hidden = 0;
-    EACH(c, 3) hidden |= TO_WORDS(memory[c] * trust + (c < 2 ? 1023.0f : 511.0f)) << 11 * c;
-    int8 age_and_distance = TO_WORDS(memory[3] * trust) | TO_WORDS(distance * WHITE) << 16;
-    store_words(warped + MEMORY_AT(x, y), count, hidden, age_and_distance);
+    int8 words[2] = {0, 0};
+    EACH(c, 6) words[c / 3] |= TO_WORDS(TO_FIELD(c == DISTANCE ? distance : memory[c] * trust, c)) << FIELD_SHIFT(c);
+    store_words(warped + MEMORY_AT(x, y), count, words[0], words[1]);
 
-    float8 receded = 40.0f * (distance - memory[4] * (1.0f / WHITE)), speed = ABSOLUTE(across) + ABSOLUTE(down);
+    float8 receded = 40.0f * (distance - memory[DISTANCE]), speed = ABSOLUTE(across) + ABSOLUTE(down);
     float8 passage[4] = {1.0f, receded / (1.0f + ABSOLUTE(receded)), 2.0f * (s * (1.0f - s) + t * (1.0f - t)),
                          speed / (speed + 4.0f)};
     int8 levels[4];

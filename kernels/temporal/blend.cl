@@ -6,7 +6,6 @@
 
 #define GREY_BIAS 1e-3f
 #define MAX_DETAIL 0.125f
-#define AGEING 0.125f
 #define ENCODED_WHITE (6.02236781f / HDR_STOPS)
 
 STRUCT(Controls, float4 blocks[6];);
@@ -25,7 +24,8 @@ FUNCTION float4 detail_colour(Gathered all, float4 old) {
 }
 
 FUNCTION Cell blend_cell(PARAMETERS int x, int y, Controls controls, bool owned) {
-    float trust = UNPACKED_PASSAGE(warped[PASSAGE_AT(x, y)]).x;
+    float4 passage = UNPACKED_PASSAGE(warped[PASSAGE_AT(x, y)]);
+    float trust = passage.x;
     float follow = sigmoid(controls.blocks[4]).x * ERROR_GAIN(trust);
     float4 keep = sigmoid(-controls.blocks[0]) * trust, correct = sigmoid(controls.blocks[1]) * ERROR_GAIN(trust), olds[4];
     Shaping shaping;
@@ -54,10 +54,11 @@ FUNCTION Cell blend_cell(PARAMETERS int x, int y, Controls controls, bool owned)
     }
     if (owned) {
         Memory memory = unpacked_memory(warped[MEMORY_AT(x, y)]);
-        float4 hidden = CLAMPED4(FLOAT4(controls.blocks[4].w, controls.blocks[5].x, controls.blocks[5].y, 0.0f), -1e6f, 1e6f);
-        float age = mean(keep) * (memory.hidden_and_age.w + AGEING * (1.0f - memory.hidden_and_age.w));
-        memory.hidden_and_age = SOFTSIGN(hidden);
-        memory.hidden_and_age.w = age;
+        float4 hidden = CLAMPED4(FLOAT4(controls.blocks[4].w, controls.blocks[5].x, 0.0f, 0.0f), -1e6f, 1e6f);
+        EACH(k, UNREST) memory.fields[k] = SOFTSIGN(LANE(hidden, k));
+        memory.fields[UNREST] += UNREST_RATE * (min(error_size(all, trust), MAX_UNREST) - memory.fields[UNREST]);
+        memory.fields[AGE] = mean(keep) * (memory.fields[AGE] + AGEING * (1.0f - memory.fields[AGE]));
+        memory.fields[SPEED] = passage.w;
         history[MEMORY_AT(x, y)] = packed_memory(memory);
     }
     return cell;

@@ -196,3 +196,8 @@ FUNCTION float4 warped_pixel(PARAMETERS int x, int y, int p) {
 #define EACH_PIXEL(measure, pixels) FLOAT4(measure(pixels[0]), measure(pixels[1]), measure(pixels[2]), measure(pixels[3]))
 
 FUNCTION float mean(float4 values) { return (values.x + values.y + values.z + values.w) * 0.25f; }
+
+FUNCTION float error_size(Gathered all, float trust) {
+    float4 sum = fabs(all.wide_error[0]) + fabs(all.wide_error[1]) + fabs(all.wide_error[2]) + fabs(all.wide_error[3]);
+    return (sum.x + sum.y + sum.z) * (ERROR_GAIN(trust) * (1.0f / 12.0f));
+}

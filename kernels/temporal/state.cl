@@ -70,24 +70,40 @@ uvec2 TO_TEXEL(vec4 levels) {
 #define END_SAMPLE_ROW (SHRINKS == 1 ? frame.height \
     : min(SAMPLE_ROW_OF(frame.band_top + frame.band_rows + SAMPLE_MARGIN) + 5, frame.height))
 
-// What the network passes on to itself: three hidden channels in -1..1, and age in 0..1. Distance is in 0..1 too.
-STRUCT(Memory, float4 hidden_and_age; float distance;);
+// What a cell remembers, in two words of three fields: the network's two hidden channels in -1..1, the usual size of
+// its error in 0..0.5, and its age, speed and distance in 0..1. The macros serve one cell or a vector of them.
+#define UNREST 2
+#define AGE 3
+#define SPEED 4
+#define DISTANCE 5
+#define FIELD_MASK(k) ((k) < UNREST ? 1023u : (k) == SPEED ? 255u : 4095u)
+#define FIELD_SHIFT(k) ((k) % 3 == 0 ? 0 : (k) % 3 == 2 ? 20 : (k) == SPEED ? 12 : 10)
+#define FIELD_UNIT(k) ((k) < UNREST ? 511.0f : (k) == UNREST ? 8190.0f : (k) == SPEED ? 255.0f : 4095.0f)
+#define FIELD_ZERO(k) ((k) < UNREST ? 511.0f : 0.0f)
+#define FIELD_LEVELS(first, second, k) (((k) < 3 ? (first) : (second)) >> FIELD_SHIFT(k) & FIELD_MASK(k))
+#define FIELD_VALUE(levels, k) (((levels) - FIELD_ZERO(k)) * (1.0f / FIELD_UNIT(k)))
+#define TO_FIELD(value, k) ((value) * FIELD_UNIT(k) + FIELD_ZERO(k))
+
+#define AGEING 0.125f
+#define UNREST_RATE 0.0625f
+#define MAX_UNREST 0.5f
+#define CALM 0.01f
+#define CREEP 0.005f
+// Moire looks like a spark in any one frame, but it is there in every frame.
+#define SURPRISE(size, unrest) ((size) / ((size) + (2.0f * (unrest) + CALM)))
+
+STRUCT(Memory, float fields[6];);
 
 FUNCTION texel packed_memory(Memory memory) {
-    float4 levels = memory.hidden_and_age * FLOAT4(1023.0f, 1023.0f, 511.0f, WHITE);
-    levels += FLOAT4(1023.5f, 1023.5f, 511.5f, 0.5f);
-    uint hidden = TO_UINT(levels.x) | TO_UINT(levels.y) << 11 | TO_UINT(levels.z) << 22;
-    return FROM_WORDS(hidden, TO_UINT(levels.w) | TO_UINT(memory.distance * WHITE + 0.5f) << 16);
+    uint words[2];
+    words[0] = words[1] = 0u;
+    EACH(k, 6) words[k / 3] |= TO_UINT(memory.fields[k] * FIELD_UNIT(k) + (FIELD_ZERO(k) + 0.5f)) << FIELD_SHIFT(k);
+    return FROM_WORDS(words[0], words[1]);
 }
 
 FUNCTION Memory unpacked_memory(texel stored) {
-    uint hidden = WORDS(stored).x, rest = WORDS(stored).y;
-    float4 levels = FLOAT4(TO_FLOAT(hidden & 2047u), TO_FLOAT(hidden >> 11 & 2047u), TO_FLOAT(hidden >> 22),
-                           TO_FLOAT(rest & 65535u));
     Memory memory;
-    memory.hidden_and_age = levels * FLOAT4(1.0f / 1023.0f, 1.0f / 1023.0f, 1.0f / 511.0f, 1.0f / WHITE);
-    memory.hidden_and_age -= FLOAT4(1.0f, 1.0f, 1.0f, 0.0f);
-    memory.distance = TO_FLOAT(rest >> 16) * (1.0f / WHITE);
+    EACH(k, 6) memory.fields[k] = FIELD_VALUE(TO_FLOAT(FIELD_LEVELS(WORDS(stored).x, WORDS(stored).y, k)), k);
     return memory;
 }
 

@@ -107,15 +107,14 @@ FUNCTION Memory memory_between(PARAMETERS int x, int y, float across, float down
     int left = x + TO_INT(floor(across)), top = y + TO_INT(floor(down));
     float s = across - floor(across), t = down - floor(down);
     Memory mixed;
-    mixed.hidden_and_age = SPLAT(0.0f);
-    mixed.distance = 0.0f;
+    EACH(c, 6) mixed.fields[c] = 0.0f;
     EACH(k, 4) {
         int column = clamp(left + k % 2, 0, CELLS_ACROSS - 1), row = clamp(top + k / 2, 0, CELLS_DOWN - 1);
-        Memory corner = unpacked_memory(history[MEMORY_AT(column, row)]);
+        texel corner = history[MEMORY_AT(column, row)];
         float weight = (k % 2 == 1 ? s : 1.0f - s) * (k / 2 == 1 ? t : 1.0f - t);
-        mixed.hidden_and_age += weight * corner.hidden_and_age;
-        mixed.distance += weight * corner.distance;
+        EACH(c, 6) mixed.fields[c] += weight * TO_FLOAT(FIELD_LEVELS(WORDS(corner).x, WORDS(corner).y, c));
     }
+    EACH(c, 6) mixed.fields[c] = FIELD_VALUE(mixed.fields[c], c);
     return mixed;
 }
 
@@ -128,9 +127,9 @@ FUNCTION void warp_cell(PARAMETERS int x, int y) {
 
     Memory memory = memory_between(ARGUMENTS x, y, 0.5f * across, 0.5f * down);
     float distance = SATURATED(log2(surface.w) * -0.0693147181f);  // -ln(nearness) / 10
-    float receded = 40.0f * (distance - memory.distance);
-    memory.hidden_and_age *= trust;
-    memory.distance = distance;
+    float receded = 40.0f * (distance - memory.fields[DISTANCE]);
+    EACH(c, DISTANCE) memory.fields[c] *= trust;
+    memory.fields[DISTANCE] = distance;
     warped[MEMORY_AT(x, y)] = packed_memory(memory);
 
     float s = across - floor(across), t = down - floor(down), speed = fabs(across) + fabs(down);

@@ -22,6 +22,9 @@ GAIN = 8.0
 FAINT = 0.03
 GREY_BIAS = 1e-3
 FLAT_SLOPE = 2e-3
+UNREST_RATE, MAX_UNREST = 1 / 16, 0.5
+CALM = 0.01
+CREEP = 0.005
 
 RENDER, PIXELS, CELLS = ("height", "width"), ("out_height", "out_width"), ("cell_rows", "cell_columns")
 INPUTS = {
@@ -33,7 +36,7 @@ INPUTS = {
     "ratio": (2,),
     "reset": (1,),
     "history": (1, 3, *PIXELS),
-    "memory": (1, 5, *CELLS),
+    "memory": (1, 6, *CELLS),
 }
 OUTPUTS = {"picture": INPUTS["history"], "next_history": INPUTS["history"], "next_memory": INPUTS["memory"]}
 
@@ -74,11 +77,12 @@ class _Prepared:
         foreground = self._follow_foreground(given, near, *self._render_taps(centres, 3))
         motion, reactive = foreground.part(0, 2), foreground.part(2)
         self.sources = [motion.part(axis) + centres[axis].along(axis) for axis in (0, 1)]
-        self.speed = abs(motion).mean() * 2.0
         self.distance = (foreground.part(3).op("Log") / -10.0).clip()
         beyond = [self.history.length(axis) - self.sources[axis] for axis in (0, 1)]
         on_screen = motion.of("Min", *self.sources, *beyond).clip()
         self.trust = on_screen * (1.0 - reactive) * (1.0 - given["reset"])
+        speed = abs(motion).mean() * 2.0
+        self.speed = speed / (speed + 4.0) * self.trust
 
     def _render_taps(self, display_places: list[Value], count: int) -> list[Taps]:
         places = (display_places[axis] / self.ratio[axis] + self.jitter[axis] for axis in (0, 1))
@@ -116,8 +120,11 @@ class _Past(NamedTuple):
     history: Value
     wide_error: Value
     narrow_error: Value
+    error_size: Value
     hidden: Value
+    unrest: Value
     age: Value
+    speed: Value
     uncovered: Value
 
 
@@ -141,13 +148,17 @@ def _warp(now: _Prepared) -> _Past:
     grid = joined(*(now.sources[axis] / now.memory.length(axis) - 1.0 for axis in (0, 1)))
     memory = now.memory.op("GridSample", grid.op("Transpose", perm=[0, 2, 3, 1]), padding_mode="border")
     trust = now.trust.spread()
+    wide = wide * trust
     return _Past(
         history=lerp(now.sharp, history, trust),
-        wide_error=wide * trust,
+        wide_error=wide,
         narrow_error=narrow * trust,
-        hidden=memory.part(0, 3) * now.trust,
+        error_size=abs(wide).pooled().mean(),
+        hidden=memory.part(0, 2) * now.trust,
+        unrest=memory.part(2) * now.trust,
         age=memory.part(3) * now.trust,
-        uncovered=(40.0 * (now.distance - memory.part(4))).op("Softsign") * now.trust,
+        speed=memory.part(4) * now.trust,
+        uncovered=(40.0 * (now.distance - memory.part(5))).op("Softsign") * now.trust,
     )
 
 
@@ -179,7 +190,8 @@ def _warp_pixels(picture: Value, sources: list[Value]) -> Value:
 
 def _describe(now: _Prepared, past: _Past, seen: _Luma) -> Value:
     old, new = seen
-    level = new.mean()
+    level, mean_error = new.mean(), past.wide_error.pooled().mean()
+    usual = 2.0 * past.unrest + CALM
     coverage = (total(now.narrow[0]) * total(now.narrow[1])).op("Unsqueeze", [0, 1])
     fractions = [source - source.op("Floor") for source in now.sources]
     return joined(
@@ -188,18 +200,22 @@ def _describe(now: _Prepared, past: _Past, seen: _Luma) -> Value:
         GAIN * past.narrow_error.mean().unshuffled(),
         coverage.unshuffled(),
         past.hidden,
+        GAIN * past.unrest,
         past.age,
-        GAIN * past.wide_error.pooled().mean(),
+        GAIN * mean_error,
         _orientation(seen),
-        _magnitude(abs(past.wide_error).pooled().mean()),
+        _magnitude(past.error_size),
         now.trust,
         past.uncovered,
         2.0 * total(each * (1.0 - each) for each in fractions) * now.trust,
-        now.speed / (now.speed + 4.0) * now.trust,
+        now.speed,
         level,
         _magnitude(abs(new - level).mean()),
         _magnitude(abs(old - old.mean()).mean()),
         level.of("Div", 1.0, now.ratio[0] * now.ratio[1]).op("Expand", level.op("Shape")),
+        *(size / (size + usual) for size in (past.error_size, abs(mean_error))),
+        CREEP * now.trust / (now.speed + CREEP),
+        4.0 * abs(now.speed - past.speed),
     )
 
 
@@ -208,14 +224,15 @@ def _blend(now: _Prepared, past: _Past, seen: _Luma, controls: Value) -> tuple[V
     gates = [controls.part(first, 4).op("Sigmoid") for first in (0, 4, 8)]
     forget, correct, sharpness = (gate.shuffled() for gate in gates)
     detail, follow = controls.part(12, 4).shuffled(), controls.part(16).op("Sigmoid").spread()
-    stretch, shear, hidden = controls.part(17).spread(), controls.part(18).spread(), controls.part(19, 3)
+    stretch, shear, hidden = controls.part(17).spread(), controls.part(18).spread(), controls.part(19, 2)
 
     corrected = past.history + follow * past.wide_error + correct * past.narrow_error
     enlarged = lerp(now.soft, now.sharp, 2.0 * sharpness) + stretch * now.stretch + shear * now.shear
     mixed = lerp(enlarged, corrected, (1.0 - forget) * now.trust.spread())
     picture = mixed + detail * _detail_colour(now, seen).spread()
     age = (1.0 - gates[0].mean()) * now.trust * (past.age + AGEING * (1.0 - past.age))
-    return picture.clip(), mixed.clip(), joined(hidden.op("Softsign"), age, now.distance)
+    unrest = past.unrest + UNREST_RATE * (past.error_size.op("Min", MAX_UNREST) - past.unrest)
+    return picture.clip(), mixed.clip(), joined(hidden.op("Softsign"), unrest, age, now.speed, now.distance)
 
 
 def _orientation(seen: _Luma) -> Value:

@@ -12,8 +12,8 @@ MAX_NODES = 64
 MAX_CHANNELS = 256
 MAX_SCALE = 4
 MAX_WEIGHT = 1e6
-TEMPORAL_FEATURES = 32  # what a temporal network is told about each cell of 2x2 display pixels
-TEMPORAL_CONTROLS = 22  # and what it answers; docs/model-file.md lists both
+TEMPORAL_FEATURES = 36  # what a temporal network is told about each cell of 2x2 display pixels
+TEMPORAL_CONTROLS = 21  # and what it answers; docs/model-file.md lists both
 INPUT_CHANNELS = {"colour": 3, "depth": 1, "raw": 4, "features": TEMPORAL_FEATURES}
 INPUT_SETS = (("colour",), ("colour", "depth"), ("raw",), ("features",))
 TASKS = ("game", "sr", "lowlight", "isp", "temporal")
@@ -92,6 +92,7 @@ class Model:
             _require(self.border == "zero", "a temporal model needs the border 'zero'")
             controls = Shape(TEMPORAL_CONTROLS, Fraction(1))
             _require(shapes[last] == controls, f"the last node must give {TEMPORAL_CONTROLS} controls for each cell")
+            _require(all(node.op != "se_gate" for node in self.nodes), "a temporal model cannot have a gate")
         else:
             _require(shapes[last].channels == 3 and shapes[last].scale >= 1, "the last node must give an RGB picture")
         object.__setattr__(self, "shapes", shapes)

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from ..errors import ModelError
 from ..model import Model
 from .frame import Geometry
 from .request import Request
@@ -18,7 +17,7 @@ from .steps import Section
 TEXEL_BYTES = 8
 TEXELS = {"history": 5, "warped": 6, "samples": 2}  # for each cell of the state, and for each render pixel
 FILTER_ROWS = 5  # of cells, that cover the render rows which filters and jitter reach past both ends of a band
-AGEING = 1 / 8  # as in kernels/temporal/blend.cl
+AGEING, AGE_LEVELS = 1 / 8, 4095  # as in kernels/temporal/state.cl
 LIBRARIES = {  # the files of kernels/temporal that each stage builds on
     "warp": ("state", "warp"),
     "compare": ("state", "compare"),
@@ -30,8 +29,6 @@ LIBRARIES = {  # the files of kernels/temporal that each stage builds on
 def stages_before(model: Model, request: Request) -> list[Stage]:
     """The last is the network's input."""
     planes = tuple(picture.name for picture in request.planes)
-    if any(node.op == "se_gate" for node in model.nodes):
-        raise ModelError("a temporal model cannot have a gate; train one without it")
     return [
         Stage("warp", "warp", (), 0, 2, grid=CELLS, reads=(*planes, "history"), writes=("warped",)),
         Stage("compare", "compare", (), 0, 2, grid=RENDER, reads=("source", "warped"), writes=("samples",)),
@@ -88,7 +85,7 @@ def kept_share(geometry: Geometry, history: bytes, warped: bytes) -> np.ndarray:
 
     def ages(memory: bytes) -> np.ndarray:
         texels = np.frombuffer(memory, np.uint16, 5 * rows * columns * 4).reshape(5, rows, columns, 4)
-        return texels[4, ..., 2] / np.float32(65535)
+        return (texels[4, ..., 2] & AGE_LEVELS) / np.float32(AGE_LEVELS)
 
     before = ages(warped)
     return np.minimum(ages(history) / (before + AGEING * (1 - before)), 1)

@@ -9,7 +9,7 @@ from ...model.graph import TEMPORAL_FEATURES
 
 WIDTHS = {"temporal-fast": (20, 8, 8), "temporal-balanced": (32, 16, 16, 16)}
 # Forget, correct, sharpen and detail for each pixel, then follow, stretch, shear and the hidden channels.
-FIRST_CONTROLS = [-1.5] * 4 + [-1.5] * 4 + [-0.5] * 4 + [0] * 4 + [-1.5, 0, 0] + [0] * 3
+FIRST_CONTROLS = [-1.5] * 4 + [-1.5] * 4 + [-0.5] * 4 + [0] * 4 + [-1.5, 0, 0] + [0] * 2
 
 
 def untrained_model(widths: Sequence[int], seed: int) -> Model:

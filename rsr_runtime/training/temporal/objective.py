@@ -14,7 +14,7 @@ ERROR_FLOOR, OVERSHOOT_FLOOR = 3e-4, 5e-6
 OVERSHOOT_RECORDED, OVERSHOOT_MADE_UP = 0.02, 0.15  # more on game frames would cost sharpness
 STEADINESS_MOVING, STEADINESS_SETTLING, STEADINESS_SETTLED = 0.15, 2.0, 25.0
 SETTLING_FRAMES = 24
-RESTING_SPEED = 0.005  # display pixels a frame
+RESTING_SPEED = 0.00125  # 0.005 display pixels a frame
 
 
 class Objective(nn.Module):

@@ -22,6 +22,9 @@ FAINT = 0.03  # the size of difference that `magnitude` puts at one half
 GREY_BIAS = 1e-3  # below this variance of luma, detail is grey rather than the colour of the edge
 FLAT_SLOPE = 2e-3  # squared
 AGEING = 1 / 8
+UNREST_RATE, MAX_UNREST = 1 / 16, 0.5
+CALM = 0.01  # an error this small is no surprise, even where there never was one
+CREEP = 0.005  # the speed, about 0.02 pixels a frame, at which a cell counts as half still
 
 
 class Frame(NamedTuple):
@@ -38,7 +41,7 @@ class Frame(NamedTuple):
 
 class State(NamedTuple):
     history: Tensor  # Bx3 for each pixel, in 0..1
-    memory: Tensor  # Bx5 for each cell: three hidden channels in -1..1, then age and distance in 0..1
+    memory: Tensor  # Bx6 for each cell: two hidden channels in -1..1, then unrest, age, speed and distance in 0..1
 
 
 class Prepared(NamedTuple):
@@ -51,7 +54,7 @@ class Prepared(NamedTuple):
     shear: Tensor  # or along a diagonal,
     coverage: Tensor  # and how near the new samples fell
     sources: Tensor  # for each cell: where its centre was, in display pixels,
-    speed: Tensor
+    speed: Tensor  # from 0 at rest towards 1,
     distance: Tensor
     trust: Tensor  # and how far its history may be used at all
     density: Tensor  # B: render pixels for each display pixel
@@ -71,15 +74,18 @@ class Past(NamedTuple):
     history: Tensor  # for each display pixel
     wide_error: Tensor  # how the new samples differ from the history at their own places, spread widely
     narrow_error: Tensor  # and narrowly
-    hidden: Tensor  # for each cell
+    error_size: Tensor  # for each cell
+    hidden: Tensor
+    unrest: Tensor  # the usual size of its error
     age: Tensor
+    speed: Tensor
     uncovered: Tensor
 
 
 def empty_state(batch: int, cells: tuple[int, int], device: torch.device | None = None) -> State:
     width, height = cells
     return State(
-        torch.zeros(batch, 3, 2 * height, 2 * width, device=device), torch.zeros(batch, 5, height, width, device=device)
+        torch.zeros(batch, 3, 2 * height, 2 * width, device=device), torch.zeros(batch, 6, height, width, device=device)
     )
 
 
@@ -111,6 +117,7 @@ def prepare(frame: Frame, cells: tuple[int, int]) -> Prepared:
     centres = torch.stack(torch.meshgrid(*(2 * _centres(count, colour) for count in cells), indexing="xy"), -1)
     sources = centres + motion.permute(0, 2, 3, 1)
     on_screen = torch.minimum(sources, 2 * sources.new_tensor(cells) - sources).amin(-1).clamp(0, 1)[:, None]
+    speed = motion.abs().sum(1, keepdim=True)
     return Prepared(
         colour=colour,
         sharp=sharp(colour),
@@ -119,7 +126,7 @@ def prepare(frame: Frame, cells: tuple[int, int]) -> Prepared:
         shear=enlarging(4, filters.spline_slope)(colour) / 2,
         coverage=narrow.down.sum(2)[:, None, :, None] * narrow.across.sum(2)[:, None, None, :],
         sources=sources,
-        speed=motion.abs().sum(1, keepdim=True),
+        speed=speed / (speed + 4),
         distance=distance,
         trust=on_screen * (1 - reactive) * (1 - frame.reset[:, None, None, None]),
         density=1 / frame.ratio.prod(1),
@@ -156,22 +163,27 @@ def warp(now: Prepared, state: State) -> Past:
     history = warp_pixels(state.history, now.sources).clamp(0, 1)
     # Comparing at the samples' own places tells real change from detail that lies between them.
     error = now.colour - now.to_samples(history)
-    hidden, age, distance = warp_cells(state.memory, now.sources).split((3, 1, 1), 1)
+    hidden, unrest, age, speed, distance = warp_cells(state.memory, now.sources).split((2, 1, 1, 1, 1), 1)
     trust = _spread(now.trust)
+    wide_error = now.wide(error) * trust
     return Past(
         history=torch.lerp(now.sharp, history, trust),
-        wide_error=now.wide(error) * trust,
+        wide_error=wide_error,
         narrow_error=now.narrow(error) * trust,
+        error_size=functional.avg_pool2d(_luma(wide_error.abs()), 2),
         hidden=hidden * now.trust,
+        unrest=unrest * now.trust,
         age=age * now.trust,
+        speed=speed * now.trust,
         uncovered=functional.softsign(40 * (now.distance - distance)) * now.trust,
     )
 
 
 def describe(now: Prepared, past: Past) -> Tensor:
-    """The network's 32 inputs for each cell, in groups of four."""
+    """The network's 36 inputs for each cell, in groups of four."""
     old, new, error = (_pixels_of_cells(_luma(each)) for each in (past.history, now.sharp, past.narrow_error))
-    level = _mean(new)
+    level, speed = _mean(new), now.speed * now.trust
+    mean_error = functional.avg_pool2d(_luma(past.wide_error), 2)
     fraction = now.sources.permute(0, 3, 1, 2) % 1
     features = [
         GAIN * (old - level),
@@ -179,25 +191,30 @@ def describe(now: Prepared, past: Past) -> Tensor:
         GAIN * error,
         _pixels_of_cells(now.coverage),
         past.hidden,
+        GAIN * past.unrest,
         past.age,
-        GAIN * functional.avg_pool2d(_luma(past.wide_error), 2),
+        GAIN * mean_error,
         _orientation(old, new),
-        _magnitude(functional.avg_pool2d(_luma(past.wide_error.abs()), 2)),
+        _magnitude(past.error_size),
         now.trust,
         past.uncovered,
         _mean(4 * fraction * (1 - fraction)) * now.trust,  # how much the warp blurred
-        now.speed / (now.speed + 4) * now.trust,
+        speed,
         level,
         _magnitude(_mean((new - level).abs())),
         _magnitude(_mean((old - _mean(old)).abs())),
         now.density[:, None, None, None].expand_as(level),
+        _surprise(past.error_size, past.unrest),
+        _surprise(mean_error.abs(), past.unrest),
+        now.trust * CREEP / (speed + CREEP),  # a slow pan blurs a history that a rest could keep for ever
+        4 * (speed - past.speed).abs(),  # something that moved otherwise was here, and may have left a trail
     ]
     return torch.cat(features, 1).contiguous(memory_format=torch.channels_last)
 
 
 def blend(now: Prepared, past: Past, controls: Tensor) -> tuple[Tensor, Tensor, State]:
-    """Of the 22 controls, the first four groups of four have one value for each pixel of the cell."""
-    gates, detail, follow, stretch, shear, hidden = controls.contiguous().split((12, 4, 1, 1, 1, 3), 1)
+    """Of the 21 controls, the first four groups of four have one value for each pixel of the cell."""
+    gates, detail, follow, stretch, shear, hidden = controls.contiguous().split((12, 4, 1, 1, 1, 2), 1)
     gates = gates.sigmoid()
     forget, correct, sharpen = functional.pixel_shuffle(gates, 2).split(1, 1)
 
@@ -210,8 +227,15 @@ def blend(now: Prepared, past: Past, controls: Tensor) -> tuple[Tensor, Tensor, 
     picture = mixed + functional.pixel_shuffle(detail, 2) * _spread(_detail_colour(now, past))
     kept = (1 - _mean(gates[:, :4])) * now.trust
     age = kept * (past.age + AGEING * (1 - past.age))
-    memory = torch.cat([functional.softsign(hidden), age, now.distance], 1)
+    unrest = torch.lerp(past.unrest, past.error_size.detach().clamp(max=MAX_UNREST), UNREST_RATE)
+    memory = torch.cat([functional.softsign(hidden), unrest, age, now.speed * now.trust, now.distance], 1)
     return picture.clamp(0, 1), kept, State(mixed.clamp(0, 1), memory)
+
+
+@torch.no_grad()
+def _surprise(size: Tensor, unrest: Tensor) -> Tensor:
+    """Moiré looks like a spark in any one frame, but it is there in every frame."""
+    return size / (size + 2 * unrest + CALM)
 
 
 @torch.no_grad()
