@@ -1,10 +1,10 @@
 // A stage's own map. `x` may lie outside 0..PHASES - 1, which shifts the vector by whole lanes.
 //
-// Defines  RING_AT, RING_ROWS, CHANNEL_PITCH (padded, so that channels do not fight over cache sets)
+// Defines  RING_AT, RING_ROWS, PHASE_PITCH, CHANNEL_PITCH (padded, so that channels do not fight over cache sets)
 
 FUNCTION global float *PLACE(PARAMETERS int c, int v, int x, int y) {
     global float *row = ring_memory + RING_AT + (uint)(y + 4096 * RING_ROWS) % RING_ROWS * (CHANNELS * CHANNEL_PITCH);
-    return row + (long)c * CHANNEL_PITCH + (long)v * WIDTH + (x & (PHASES - 1)) * LANES + (x & -PHASES) / PHASES;
+    return row + (long)c * CHANNEL_PITCH + (long)v * WIDTH + (x & (PHASES - 1)) * PHASE_PITCH + (x & -PHASES) / PHASES;
 }
 
 FUNCTION vec READ(PARAMETERS int c, int v, int x, int y) {

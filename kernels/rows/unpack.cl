@@ -1,10 +1,21 @@
 // The frame's colour, or its four RAW planes. Plain 8-bit pixels have a path of their own.
+// One more column is kept on each side of the strip, so that the first convolution is right across its whole width.
+
+FUNCTION void unpack_apron(PARAMETERS int y) {
+    ROLLED for (int side = 0; side < 2; side++) {
+        int x = side ? 4 * WIDTH * strip.vectors : -1, column = strip.x + x;
+        bool outside = column < 0 || column >= frame.width || y < 0 || y >= frame.height;
+        float4 pixel = ZERO_BORDER && outside ? 0.0f : load_pixel(ARGUMENTS column, y);
+        EACH(c, CHANNELS) *PLACE(ARGUMENTS c, 0, x, y) = pixel[c];
+    }
+}
 
 STAGE RUN(PARAMETERS int unused) {
     if (IDLE) return;
     global uint *words = (global uint *)STAGING;
     const int count = 4 * WIDTH * strip.vectors;
     EACH_ROW(y, 1) {
+        unpack_apron(ARGUMENTS y);
         bool plain = PLAIN_BYTES;
         if (plain) {
             global const uchar *row = source + SOURCE_INDEX(0, clamp(y, 0, frame.height - 1)) * SOURCE_CHANNELS;

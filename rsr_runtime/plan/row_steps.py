@@ -79,8 +79,10 @@ class RowSteps:
             elif "maps" in stage.writes:
                 defines |= {"MAPS": "maps", "MAP_AT": 0, "BAND_MARGIN": 0}
             if stage in stored:
-                pitch = 2 * stage.scale2 * lanes + strips.width
-                defines |= {"RING_AT": ring_at, "RING_ROWS": ring_rows[stage], "CHANNEL_PITCH": pitch}
+                phase_pitch = lanes + strips.width * apron(stage)
+                pitch = 2 * stage.scale2 * phase_pitch + strips.width
+                defines |= {"RING_AT": ring_at, "RING_ROWS": ring_rows[stage]}
+                defines |= {"PHASE_PITCH": phase_pitch, "CHANNEL_PITCH": pitch}
                 ring_at += ring_rows[stage] * stage.channels * pitch
                 files = ["ring", *files, *([] if stage.op in (*FILLERS, *SOURCES) else ["each_pixel"])]
             if stage in stored or stage.op in SINKS:
@@ -152,12 +154,17 @@ class RowSteps:
             span = min(2 * stage.scale2, 4 if width == 16 else 2)
             file, block = "conv", layouts.register_block(stage.channels, (sums + 3 - max(stage.kernel_size, 3)) // span)
         else:
-            file, span, block = "conv_transpose", sums // 12, layouts.register_block(stage.channels, 3)
+            file, span, block = "conv_transpose", sums // 6, layouts.register_block(stage.channels, 3)
         padded = round_up(stage.channels, block)
         kernel = (layouts.winograd_kernel if file == "winograd" else layouts.row_kernel)(stage, block)
         at = table.add(layouts.bias_and_slope(stage, padded), kernel)
         staging = 37 * (max(inputs, padded) * batch + 1) * width if file == "winograd" else 0
         return [file], {"SPAN": span, "BLOCK": block, "PADDED": padded, "WEIGHTS_AT": at}, staging
+
+
+def apron(stage: Stage) -> int:
+    """The columns that a stage keeps past each side of a strip. They spare every later stage as much margin."""
+    return int(stage.op == "unpack")
 
 
 def canvas_buffer(scale: int, workers: int) -> Resource:

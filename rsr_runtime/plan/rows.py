@@ -6,7 +6,7 @@ from ..model import Model
 from .fusion import Group, fused_groups
 from .request import Request
 from .resources import DISPLAY, Extent, Resource, gate_buffer, maps_buffer
-from .row_steps import RowSteps, Strips, canvas_buffer
+from .row_steps import RowSteps, Strips, apron, canvas_buffer
 from .stages import SOURCES, Stage, ceil_div, find_margins, grid_margin, round_up, with_sources
 from .steps import Plan, Section, Step, order_passes, picture_resources
 from .temporal import temporal_buffers
@@ -84,7 +84,7 @@ def _enlarging_in_strips(stages: list[Stage], scale: int, sharpen: bool) -> list
 
 
 def _lay_out_strips(launches: list[list[Stage]], traits: Traits, variant: Variant) -> Strips:
-    margins = [{s: grid_margin(s, margin) for s, margin in find_margins(launch).items()} for launch in launches]
+    margins = [{s: grid_margin(s, m - apron(s)) for s, m in find_margins(launch).items()} for launch in launches]
     spill_margin = max((margin for stage, margin in margins[-1].items() if stage.op == "restore"), default=0)
     first, last = max(margins[0].values()), max(margins[-1].values())
     margin, width = max(first + spill_margin, last), traits.vector_width
