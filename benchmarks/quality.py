@@ -9,20 +9,20 @@ from pathlib import Path
 import numpy as np
 
 from demo.scene import Scene
-from rsr_runtime import Upscaler
+from rsr_runtime import Upscaler, render_settings
 from rsr_runtime.backends.glsl.context import headless_context
 from rsr_runtime.data.files import write_file
 from rsr_runtime.data.images import write_picture
 from rsr_runtime.data.recorder import average_down
 from rsr_runtime.quality.crops import crop_sheet
-from rsr_runtime.quality.metrics import bicubic, psnr
+from rsr_runtime.quality.metrics import psnr
 from rsr_runtime.quality.pairs import Pair, PairSpec, find_scenes
 
+from .methods import FSR, MODELS, Method, by_bicubic, by_model, by_shader, by_shader_in_colour
 from .report import Report, table
 from .shader_peers import load_peers, run_shader, to_luma
 from .timing import race, wall
 
-MODELS = ("fast", "balanced", "quality", "rendersr", "rendersr-depth")
 INPUTS = ("lr", "lr_aa")
 PAN_SIZE, PAN_FRAMES, PAN_STEP = (480, 270), 12, 1 / 60
 IDLE_SHADER = """//!HOOK LUMA
@@ -31,21 +31,6 @@ IDLE_SHADER = """//!HOOK LUMA
 //!HEIGHT HOOKED.h 2 *
 vec4 hook() { return HOOKED_texOff(0); }
 """
-
-Method = Callable[[list[Pair]], list[np.ndarray]]
-"""Gives RGB pictures, or luma alone."""
-
-
-def by_bicubic(pairs: list[Pair]) -> list[np.ndarray]:
-    return [bicubic(pair.source, pair.target.shape[1], pair.target.shape[0]) for pair in pairs]
-
-
-def by_model(upscale: Upscaler, pairs: list[Pair]) -> list[np.ndarray]:
-    return [upscale(pair.source, pair.depth) for pair in pairs]
-
-
-def by_shader(shader: str, pairs: list[Pair]) -> list[np.ndarray]:
-    return list(run_shader(shader, np.stack([to_luma(pair.source) for pair in pairs]))[0])
 
 
 def luma(picture: np.ndarray) -> np.ndarray:
@@ -60,7 +45,7 @@ def mean_psnr(pictures: list[np.ndarray], pairs: list[Pair], view: Callable[[np.
 
 def score_games(report: Report, methods: dict[str, Method], folders: list[Path]) -> dict[str, list[float]]:
     """Returns each method's mean gain on luma, for each input."""
-    rgb: dict[str, list[float]] = {name: [] for name in ("bicubic", *MODELS)}
+    rgb: dict[str, list[float]] = {name: [] for name in ("bicubic", *MODELS, FSR)}
     lumas: dict[str, list[float]] = {name: [] for name in methods}
     for source in INPUTS:
         for folder in folders:
@@ -81,10 +66,10 @@ def score_games(report: Report, methods: dict[str, Method], folders: list[Path])
         return [name, *(f"{aliased:+.2f} / {smooth:+.2f}" for aliased, smooth in columns)]
 
     header = ["Method", "Mean", *(folder.resolve().parent.name for folder in folders)]
-    report.add("## Gain over bicubic", "dB of PSNR from `lr` / from `lr_aa`, at default settings. On RGB:")
-    report.add(table(header, [row(rgb, name) for name in MODELS]))
+    report.add("## Gain over bicubic", "dB of PSNR from aliased / from supersampled input, with no mip bias. On RGB:")
+    report.add(table(header, [row(rgb, name) for name in (*MODELS, FSR)]))
     report.add(
-        "On luma, which is all that the peers' shaders upscale:",
+        "On luma, which is all that ArtCNN upscales:",
         table(header, [row(lumas, name) for name in list(methods)[1:]]),
     )
     return {name: list(gains(lumas, name).mean(axis=1)) for name in methods}
@@ -96,7 +81,9 @@ def score_pan(report: Report, scene: Scene, methods: dict[str, Method], out: Pat
     for time in np.arange(PAN_FRAMES) * PAN_STEP:
         truth = average_down(scene.read(4 * width, 4 * height, time)[0], 2)
         for pairs, mode in zip(pans.values(), ("none", "msaa"), strict=True):
-            colour, depth = scene.read(width, height, time, mip_bias=-1, anti_aliasing=mode)
+            colour, depth = scene.read(
+                width, height, time, mip_bias=render_settings(PAN_SIZE).mip_bias, anti_aliasing=mode
+            )
             pairs.append(Pair("", colour, truth, depth))
     flicker: dict[str, list[float]] = {name: [] for name in methods}
     for pairs in pans.values():
@@ -110,40 +97,16 @@ def score_pan(report: Report, scene: Scene, methods: dict[str, Method], out: Pat
     report.add(
         table(["Method", *pans], [[name, *(f"{value:.2f}" for value in values)] for name, values in flicker.items()])
     )
-    ratio = max(np.divide(flicker["balanced"], flicker["FSR 1 EASU"]))
+    ratio = max(np.divide(flicker["balanced"], flicker[FSR]))
     report.add(f"`balanced` to FSR 1 EASU, at worst: {report.verdict(ratio, at_most=1)}.")
 
-    pair, shown = pans["4x MSAA"][0], ("bicubic", "FSR 1 EASU", "fast", "balanced", "quality")
-    pictures = {name: _in_colour(methods[name]([pair])[0], by_bicubic([pair])[0]) for name in shown} | {
-        "truth": pair.target
-    }
+    pair, shown = pans["4x MSAA"][0], ("bicubic", FSR, "fast", "balanced", "quality")
+    pictures = {name: methods[name]([pair])[0] for name in shown} | {"truth": pair.target}
     windows = [np.s_[top : top + 96, left : left + 96] for top, left in ((335, 345), (345, 760), (60, 440))]
     write_picture(
         out / "crops.png",
         crop_sheet([{name: picture[window] for name, picture in pictures.items()} for window in windows]),
     )
-
-
-def score_other_size(report: Report, scene: Scene, balanced: Upscaler) -> None:
-    rows = []
-    for label, mode in (("None", "none"), ("4x MSAA", "msaa")):
-        gains: dict[float, list[float]] = {0: [], -0.585: []}
-        for time in (0, 20, 40, 60):
-            large, _ = scene.read(960, 540, time, anti_aliasing=mode)
-            for bias, each in gains.items():
-                small, _ = scene.read(640, 360, time, mip_bias=bias, anti_aliasing=mode)
-                each.append(
-                    psnr(balanced(small, output_size=(960, 540)), large) - psnr(bicubic(small, 960, 540), large)
-                )
-        rows.append([label, *(f"{np.mean(each):+.2f} dB" for each in gains.values())])
-    report.add("## At 1.5x", "`balanced` over a direct bicubic resize, on the demo scene at 640x360 and 960x540.")
-    report.add(table(["Anti-aliasing", "Both rendered natively", "Small frame with mip bias -0.58"], rows))
-
-
-def _in_colour(picture: np.ndarray, chroma: np.ndarray) -> np.ndarray:
-    if picture.ndim == 3:
-        return picture
-    return np.clip(chroma + (picture.astype(int) - to_luma(chroma))[..., None], 0, 255).astype(np.uint8)
 
 
 def shader_milliseconds(shader: str, frame: np.ndarray) -> float:
@@ -161,7 +124,7 @@ def plot(gains: dict[str, list[float]], times: dict[str, float], path: Path) -> 
 
     figure = Figure((11, 4.4), layout="constrained")
     for index, (axes, title) in enumerate(
-        zip(figure.subplots(1, 2), ("aliased input", "anti-aliased input"), strict=True)
+        zip(figure.subplots(1, 2), ("aliased input", "supersampled input"), strict=True)
     ):
         for name, time in times.items():
             axes.scatter(time, gains[name][index], color="#1f77d0" if name in MODELS else "#666666")
@@ -198,10 +161,10 @@ def main() -> int:
             name: partial(by_model, each) for name, each in upscalers.items()
         }
         methods |= {name: partial(by_shader, shader) for name, shader in peers.items()}
+        methods[FSR] = partial(by_shader_in_colour, peers[FSR])
         gains = score_games(report, methods, args.folders)
         scene = Scene(headless_context())
         score_pan(report, scene, methods, args.out)
-        score_other_size(report, scene, upscalers["balanced"])
         pairs = list(find_scenes(args.folders[0], PairSpec(with_depth=True, inputs=["lr"]))[0]())
         times = race({name: wall(partial(methods[name], pairs)) for name in ("bicubic", *MODELS)}, 3)
     plot(

@@ -27,5 +27,9 @@ class Report:
         target = f"{at_least:g} or more" if at_least else f"{at_most:g} or less"
         return f"{ratio:.2f}x ({'target' if met else 'MISSED:'} {target})"
 
+    def judged(self, text: str, met: bool) -> str:
+        self.missed += not met
+        return text if met else f"{text} MISSED"
+
     def text(self) -> str:
         return "\n\n".join(self.parts) + "\n"

@@ -14,7 +14,7 @@ from demo.scene import Scene
 from demo.scene.camera import Moment
 from demo.scene.clips import Take, film
 from demo.scene.shots import Shot, radians_per_pixel
-from rsr_runtime import Clip, Upscaler, jitter_phases
+from rsr_runtime import Clip, Upscaler, jitter_phases, render_settings
 from rsr_runtime.backends.glsl.context import headless_context
 from rsr_runtime.data.clips import NATIVE, PLAIN, TRUTH, ClipFrame
 from rsr_runtime.data.files import write_file
@@ -82,11 +82,6 @@ def truth_at(scene: Scene, moment: Moment, size: tuple[int, int] = DISPLAY) -> n
     return average_down(large, SUPERSAMPLING)
 
 
-def judged(report: Report, text: str, met: bool) -> str:
-    report.missed += not met
-    return text if met else f"{text} MISSED"
-
-
 def clip_pictures(clip: Clip, start: Start) -> dict[str, list[np.ndarray]]:
     """Each method's scored frames. Those that use one frame get the render with no jitter."""
     scored, display = clip.frames_with(TRUTH), clip.display_size
@@ -138,7 +133,7 @@ def score_clips(report: Report, folders: Sequence[Path], start: Start) -> list[d
 
 def _gain_cells(report: Report, gains: dict[str, float], least: dict[str, float]) -> list[str]:
     names = ("balanced", "FSR 2", *MEAN_GAINS, "native")
-    return [judged(report, f"{gains[name]:+.2f}", gains[name] >= least.get(name, -np.inf)) for name in names]
+    return [report.judged(f"{gains[name]:+.2f}", gains[name] >= least.get(name, -np.inf)) for name in names]
 
 
 class HardCases:
@@ -158,7 +153,7 @@ class HardCases:
 
     def _row(self, label: str, figures: Iterable[float], least: float = -np.inf, most: float = np.inf) -> None:
         target = f"{least:g} or more" if np.isfinite(least) else f"{most:g} or less"
-        self.rows.append([label, target, *(judged(self._report, f"{x:.2f}", least <= x <= most) for x in figures)])
+        self.rows.append([label, target, *(self._report.judged(f"{x:.2f}", least <= x <= most) for x in figures)])
 
     def rest(self) -> dict[str, np.ndarray]:
         """Returns the pictures at frame 32."""
@@ -175,7 +170,8 @@ class HardCases:
         self._row(f"At rest: dB over native at frame {SETTLED}", leads, least=3)
         self._row(f"At rest: dB gained from there to frame {LONG:,}", gains, least=0)
         self._row("At rest: RMS change between frames, in levels", flicker, most=0.8)
-        plain = self._scene.read(DISPLAY[0] // 2, DISPLAY[1] // 2, moment, mip_bias=-1)[0]
+        size, bias = render_settings(DISPLAY)
+        plain = self._scene.read(*size, moment, mip_bias=bias)[0]
         with Upscaler("balanced") as upscale:
             single = {"bicubic": bicubic(plain, *DISPLAY), "balanced": upscale(plain)}
         return single | dict(zip(MEAN_GAINS, early, strict=True)) | {"native": native, "truth": truth}

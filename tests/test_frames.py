@@ -239,8 +239,8 @@ def test_a_mosaic_equals_its_packed_planes(backend):
 
 
 def test_render_settings():
-    assert render_settings((1920, 1080)) == ((960, 540), -1)
-    assert render_settings((3840, 2160), "quality") == ((2560, 1440), pytest.approx(-0.585, abs=1e-3))
+    assert render_settings((1920, 1080)) == ((960, 540), -0.75)
+    assert render_settings((3840, 2160), "quality") == ((2560, 1440), pytest.approx(-0.439, abs=1e-3))
     assert render_settings((0, 0)).size == (0, 0)
     with pytest.raises(InputError, match="ultra-quality"):
         render_settings((640, 360), "best")

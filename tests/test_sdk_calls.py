@@ -192,6 +192,9 @@ def test_presets_and_jitter_are_pythons(display, library):
             size, display
         )
         assert not size[0] or library.c.rsr_mip_bias(*sizes, True) == pytest.approx(bias)
+        assert not size[0] or library.c.rsr_mip_bias(*sizes, False) == pytest.approx(
+            render_settings(display, preset)[1]
+        )
         for number in (0, 7, 31, 2**40):
             jitter = library.c.rsr_jitter_offset(ctypes.c_uint64(number), *sizes)
             assert (jitter.x, jitter.y) == pytest.approx(jitter_offset(number, size, display), abs=1e-7)

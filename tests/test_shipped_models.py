@@ -2,12 +2,18 @@
 
 import json
 
+import numpy as np
 import pytest
-from support import ROOT, rsr, shared
+from support import ROOT, noise, rsr, shared
 
+from demo.scene.lettering import text_page
+from rsr_runtime import Upscaler
 from rsr_runtime.model import load_model, shipped_models
+from rsr_runtime.quality.metrics import bicubic, psnr
+from rsr_runtime.training.grey import keeps_grey
 
 GAMES = ("neverball", "openarena", "supertuxkart")
+GAME_MODELS = ("fast", "balanced", "quality", "rendersr", "rendersr-depth")
 
 
 def evaluate(capsys, *arguments):
@@ -57,3 +63,30 @@ def test_every_model_has_a_page():
     assert all(
         "rsr train" in (ROOT / "weights" / f"{name}.md").read_text(encoding="utf-8") for name in shipped_models()
     )
+
+
+@pytest.mark.parametrize("name", GAME_MODELS)
+def test_strokes_end_where_they_end(name):
+    page = np.full((32, 32, 3), 255, np.uint8)
+    page[10:16, 10:21:2] = 0
+    assert in_levels(name, page)[36:].min() > 255 - 16
+    assert in_levels(name, 255 - page)[36:].max() < 16
+
+
+@pytest.mark.parametrize("name", GAME_MODELS)
+def test_any_grey_frame_stays_grey(name):
+    dither = np.repeat(noise(48, 48, 1) > 0.5, 3, 2) * np.uint8(255)
+    assert keeps_grey(load_model(name)) and np.ptp(in_levels(name, dither), axis=2).max() <= 1
+
+
+@pytest.mark.parametrize("height", [9, 14])
+def test_small_text_gains_a_decibel(height):
+    """Pillow's own font, which the shipped weights did not train on."""
+    page = text_page((200, 80), 4, [height], None, np.random.default_rng(0))
+    small, truth = np.asarray(page.reduce(4)), np.asarray(page.reduce(2))
+    assert psnr(in_levels("balanced", small), truth) > psnr(bicubic(small, 400, 160), truth) + 1
+
+
+def in_levels(name, frame):
+    with Upscaler(name) as upscale:
+        return upscale(frame, np.full(frame.shape[:2], 60000, np.uint16))

@@ -69,6 +69,33 @@ def test_a_still_picture_neither_shakes_nor_shimmers_nor_decays(model):
     assert last > settled - 0.1 and last > score(single_frame(scene, 0), scene, 0) + 8
 
 
+def railings(x, y, number):
+    """Bars thinner than a display pixel, which the renders show as broad bands of moiré."""
+    return np.where((x + 0.02 * y) % 2.15 < 0.8, 0.1, 0.7)
+
+
+def test_moire_at_rest_is_not_taken_for_change(model):
+    pictures = play(model, railings, 160, inputs=lambda x, y, _: {"depth": 0.93 + 0.05 * railings(x, y, 0)})
+    assert np.sqrt(np.mean(np.diff(pictures[-32:, *INNER], axis=0) ** 2)) < 2  # the renders change by over 100
+
+
+def test_a_spark_over_a_still_texture_is_shown_and_then_gone(model):
+    def scene(x, y, number):
+        return np.where((np.maximum(np.abs(x - 43), np.abs(y - 31)) < 3) & (32 <= number < 36), 1, fine(x, y) - 0.2)
+
+    pictures, inside = play(model, scene, 39), np.s_[28:34, 40:46]
+    assert pictures[34][inside].mean() > 200 and abs((pictures[38] - pictures[31])[inside].mean()) < 4
+
+
+def test_a_very_slow_pan_does_not_wear_the_picture_down(model):
+    def scene(x, y, number):
+        return railings(0.3 * (x - 0.01 * number), y, 0) * fine(x - 0.01 * number, y)
+
+    old = play(model, scene, 609, (0.01, 0))[-1]
+    young = play(model, lambda x, y, number: scene(x, y, number + 576), 33, (0.01, 0))[-1]
+    assert score(old, scene, 608) > score(young, scene, 608) - 0.3
+
+
 @pytest.mark.parametrize("velocity", [(0.3, 0.1), (3.4, -1.3)])
 def test_edges_stay_anti_aliased_and_detail_resolved_in_motion(model, velocity):
     def scene(x, y, number):

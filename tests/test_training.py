@@ -10,15 +10,18 @@ import numpy as np
 import pytest
 import torch
 from rsr_runtime.demo.scene import Look, Scene
-from support import levels_apart, noise, refusal, rsr, run, sample_frame
+from support import ROOT, levels_apart, noise, refusal, rsr, run, sample_frame
 
 from rsr_runtime import InputError, Recorder, Upscaler, record
 from rsr_runtime.backends.glsl.context import headless_context
 from rsr_runtime.data.images import read_rgb, write_picture
 from rsr_runtime.model import load_model
 from rsr_runtime.quality.alignment import misalignment
+from rsr_runtime.quality.pairs import PairSpec, find_scenes
 from rsr_runtime.training import trainer
 from rsr_runtime.training.convrep import ConvRep
+from rsr_runtime.training.graph_network import GraphNetwork
+from rsr_runtime.training.grey import keeps_grey
 from rsr_runtime.training.prelu import prelu
 from rsr_runtime.training.recipe import PRESETS
 
@@ -56,10 +59,29 @@ def test_the_recorder_adds_to_a_set_and_averages_the_truth(tmp_path):
 
 
 def test_the_capture_command(tmp_path):
-    assert rsr("capture", tmp_path, "--looks", 1, "--size", "32x24") == 0
+    assert rsr("capture", tmp_path, "--looks", 1, "--interfaces", 2, "--specks", 2, "--size", "64x48") == 0
+    pairs = [pair for scene in find_scenes(tmp_path, PairSpec())[3:] for pair in scene()]
+    assert not any(misalignment(pair.source, pair.target) for pair in pairs)
     assert {folder.name: len(list(folder.iterdir())) for folder in tmp_path.iterdir()} == dict.fromkeys(
-        ("lr", "lr_aa", "hr", "depth"), 3
+        ("lr", "lr_aa", "hr", "depth"), 7
     )
+
+
+def test_capture_names_a_file_that_is_no_font(tmp_path, capsys):
+    assert "is no font" in refusal(capsys, "capture", tmp_path, "--interfaces", 1, "--fonts", __file__)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("name", ["quality", "rendersr-depth"])
+def test_no_change_of_weights_in_fine_tuning_can_tint_grey(name):
+    torch.manual_seed(0)
+    network = GraphNetwork(load_model(name))
+    for parameter in network.parameters():
+        parameter.data += 0.02 * torch.randn_like(parameter)
+    tuned = network.to_model()
+    grey = torch.rand(1, 1, 16, 16).expand(-1, 3 + tuned.needs_depth, -1, -1)
+    assert keeps_grey(tuned) and network(grey).std(1).max() < 1e-4
+    assert not keeps_grey(load_model(ROOT / "weights" / "0.1.0" / f"{name}.safetensors"))
 
 
 def test_misalignment_is_found(frames):

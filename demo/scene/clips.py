@@ -70,7 +70,7 @@ def choose_take(
     shot = Shot(start, float(walk_speed) if camera == "walk" else 0.0, pan, frozen, cut_every)
     ratio = ratio or drawn_ratio
     if mip_bias is None:
-        mip_bias = render_settings(display, ratio, temporal=sharper).mip_bias
+        mip_bias = render_settings(display, ratio, temporal=True).mip_bias + (0 if sharper else 1)
     return Take(shot, display, ratio, mip_bias)
 
 

@@ -1,9 +1,11 @@
 """Render frame sets or clips from the demo scene."""
 
 import argparse
+from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 
+from PIL import ImageFont
 from tqdm import tqdm
 
 from ..data.recorder import Recorder
@@ -11,7 +13,7 @@ from ..errors import InputError
 from ..frames.limits import check_input_size
 from . import options
 
-FRAME_DEFAULTS = {"looks": 100, "size": (320, 240)}
+FRAME_DEFAULTS = {"looks": 100, "interfaces": 0, "specks": 0, "fonts": (), "size": (320, 240)}
 CLIP_DEFAULTS = {"display": (480, 270), "frames": 32, "supersampling": 3, "baselines": False, "scored": None}
 TAKE_OPTIONS = ("camera", "frozen", "pan_speed", "cut_every", "ratio", "mip_bias")
 
@@ -21,7 +23,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=options.whole, default=1, help="the first variation; 0 is the viewer's village")
 
     frames = parser.add_argument_group("a frame set", argument_default=argparse.SUPPRESS).add_argument
-    frames("--looks", type=options.count, help="scene variations, of 3 frames each (default: 100)")
+    frames("--looks", type=options.whole, help="scene variations, of 3 frames each (default: 100)")
+    frames("--interfaces", type=options.whole, metavar="N", help="add frames of small text and interface art")
+    frames("--fonts", type=Path, nargs="+", metavar="FILE", help="for that text (default: Pillow's own)")
+    frames("--specks", type=options.whole, metavar="N", help="add frames of dense foliage, snow and stars")
     frames("--size", type=options.size, metavar="WxH", help="of the input frames (default: 320x240)")
 
     about = "Each clip is another variation. Its camera, world, ratio and mip bias are drawn at random unless given."
@@ -54,11 +59,22 @@ def run(args: argparse.Namespace) -> None:
 
 def _capture_frames(args: argparse.Namespace) -> None:
     from ..backends.glsl.context import headless_context
-    from ..demo.scene.frames import record_variations
+    from ..demo.scene.frames import record_interfaces, record_specks, record_variations
 
     check_input_size(4 * args.size[0], 4 * args.size[1], "the supersampled truth")
-    seeds = tqdm(range(args.seed, args.seed + args.looks), unit="look", disable=None)
-    record_variations(headless_context(), Recorder(args.folder), seeds, args.size)
+    for font in args.fonts:
+        try:
+            ImageFont.truetype(font)
+        except OSError:
+            raise InputError(f"{font} is no font that can be read; give TrueType or OpenType files") from None
+
+    def seeds(count: int, unit: str) -> Iterable[int]:
+        return tqdm(range(args.seed, args.seed + count), unit=unit, disable=None if count else True)
+
+    recorder = Recorder(args.folder)
+    record_variations(headless_context(), recorder, seeds(args.looks, "look"), args.size)
+    record_interfaces(recorder, seeds(args.interfaces, "frame"), args.size, args.fonts)
+    record_specks(recorder, seeds(args.specks, "frame"), args.size)
 
 
 def _capture_clips(args: argparse.Namespace) -> None:

@@ -9,6 +9,7 @@ from ..frames.raw import RAW_WHITE
 from ..quality.pairs import Pair
 
 COLLAGE = 4
+GREY_SHARE = 0.1  # few pictures are truly grey, and a network that never saw one tints it
 
 
 def network_input(source: np.ndarray, depth: np.ndarray | None) -> np.ndarray:
@@ -53,10 +54,10 @@ class Batches:
             return source, target
         flips = int(rng.integers(8))
         source, target = (_flip(picture, flips) for picture in (source, target))
-        if self._task == "game":  # another game has other colours
-            order = rng.permutation(3)
-            source, target = source[..., [*order, *range(3, source.shape[2])]], target[..., order]
-        return source, target
+        order = rng.permutation(3) if self._task == "game" else np.arange(3)  # another game has other colours
+        if self._task != "lowlight" and rng.random() < GREY_SHARE:
+            order[:] = order[1]
+        return source[..., [*order, *range(3, source.shape[2])]], target[..., order]
 
     def _cut(self, pair: Pair, size: int, down: float, across: float) -> tuple[np.ndarray, np.ndarray]:
         height, width = pair.source.shape[:2]

@@ -9,6 +9,7 @@ from torch.nn import functional
 
 from ..errors import ModelError
 from ..model import Model, Node
+from .grey import Ties, grey_ties, keeps_grey
 from .network import Network, bilinear, trim
 from .prelu import prelu
 
@@ -17,7 +18,8 @@ class GraphNetwork(Network):
     def __init__(self, model: Model) -> None:
         super().__init__()
         self.model, self.margin = model, model.margin
-        self.layers = nn.ModuleList(_Layer(node, padded=model.border == "zero") for node in model.nodes)
+        ties, padded = grey_ties(model) if keeps_grey(model) else {}, model.border == "zero"
+        self.layers = nn.ModuleList(_Layer(node, padded, ties.get(node.name)) for node in model.nodes)
 
     def interior(self, pixels: Tensor) -> Tensor:
         height, width = (int(side) - 2 * self.margin for side in pixels.shape[2:])
@@ -54,9 +56,9 @@ class _Layer(nn.Module):
 
     centred: Tensor
 
-    def __init__(self, node: Node, padded: bool) -> None:
+    def __init__(self, node: Node, padded: bool, ties: Ties | None) -> None:
         super().__init__()
-        self.node, self.padded = node, padded
+        self.node, self.padded, self.ties = node, padded, ties
         # Each array trains in units of its own size, so that one rate suits layers with constants folded in.
         self.units = {key: _unit(array) if array.ndim == 4 else 1.0 for key, array in node.weights.items()}
         self.arrays = nn.ParameterDict({key: torch.tensor(a / self.units[key]) for key, a in node.weights.items()})
@@ -72,7 +74,7 @@ class _Layer(nn.Module):
         weights = {key: array * self.units[key] for key, array in self.arrays.items()}
         if self.node.op == "conv":  # kernels that sum to zero keep doing so, and flat colour keeps passing through
             weights["weight"] = weights["weight"] - weights["weight"].mean(dim=(2, 3), keepdim=True) * self.centred
-        return weights
+        return self.ties.hold(weights, self.node.op == "conv_transpose") if self.ties else weights
 
     def to_node(self) -> Node:
         weights = {key: value.detach().float().cpu().numpy().copy() for key, value in self.weights().items()}

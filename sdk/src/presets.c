@@ -16,9 +16,10 @@ static double ratio_of(RsrSize render_size, RsrSize display_size) {
     return render_size.width && display_size.width ? (double)display_size.width / render_size.width : 1;
 }
 
-/* A temporal model averages many jittered samples, so its textures can be one level sharper still. */
+/* A temporal model averages many jittered samples, so its textures can be one level sharper than the display's. */
 float rsr_mip_bias(RsrSize render_size, RsrSize display_size, bool temporal) {
-    return (float)(-log2(ratio_of(render_size, display_size)) - (temporal ? 1 : 0));
+    double matching = -log2(ratio_of(render_size, display_size));
+    return (float)(temporal ? matching - 1 : 0.75 * matching);
 }
 
 uint32_t rsr_jitter_phases(RsrSize render_size, RsrSize display_size) {
