@@ -73,7 +73,7 @@ def test_strokes_end_where_they_end(name):
     assert in_levels(name, 255 - page)[36:].max() < 16
 
 
-@pytest.mark.parametrize("name", GAME_MODELS)
+@pytest.mark.parametrize("name", [*GAME_MODELS, "syenet-x2", "syenet-x4"])
 def test_any_grey_frame_stays_grey(name):
     dither = np.repeat(noise(48, 48, 1) > 0.5, 3, 2) * np.uint8(255)
     assert keeps_grey(load_model(name)) and np.ptp(in_levels(name, dither), axis=2).max() <= 1
