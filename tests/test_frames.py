@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from rsr_runtime.demo.scene import FAR, NEAR, Scene
-from support import levels_apart, noise, noise_bytes, random_model, sample_frame
+from support import ROOT, levels_apart, noise, noise_bytes, random_model, sample_frame
 
 from rsr_runtime import DepthConvention, InputError, Upscaler, render_settings
 from rsr_runtime.frames.raw import pack_mosaic
@@ -163,11 +163,12 @@ def test_every_depth_convention_gives_the_same_picture(backend, ctx):
         (DepthConvention("reversed", infinite_far=True), NEAR / distance),
         (DepthConvention("linear", **planes), distance),
     ]
-    with Upscaler("rendersr-depth", backend=backend) as upscale:
+    model = ROOT / "weights" / "0.1.0" / "rendersr-depth.safetensors"  # it leans on depth more than today's does
+    with Upscaler(model, backend=backend) as upscale:
         expected = upscale(colour, standard)
         assert psnr(upscale(colour, 0 * standard), expected) < 50, "the model must care about depth"
     for convention, depth in conventions:
-        with Upscaler("rendersr-depth", backend=backend, depth_convention=convention) as upscale:
+        with Upscaler(model, backend=backend, depth_convention=convention) as upscale:
             assert psnr(upscale(colour, depth), expected) >= 50, convention
 
 

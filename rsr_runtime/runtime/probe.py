@@ -11,7 +11,7 @@ from ..model import Model
 
 CHECK_SIZE = (301, 171)
 FLOAT_TOLERANCE = 1e-4
-HISTORY_TOLERANCE = 2e-3  # history is kept in 16 bits, and networks magnify small differences in it
+HISTORY_TOLERANCE = 2 / 255  # a cell's memory is kept in 8 to 12 bits, and networks magnify its rounding
 HISTORY_FRAMES = 5
 
 
