@@ -8,7 +8,7 @@ from support import RandomGraph
 from rsr_runtime.model import Model
 from rsr_runtime.model.graph import TEMPORAL_CONTROLS, TEMPORAL_FEATURES
 
-# History has 16 bits and a cell's memory 8 to 12, and a random network magnifies their rounding.
+# History has 16 bits and a cell's memory 9 to 14, and a random network magnifies their rounding.
 TOLERANCE = 2e-3
 
 

@@ -68,8 +68,8 @@ FUNCTION void blend_phase(PARAMETERS int v, int x, int y, const Taps *taps, Past
     fields[UNREST] = unrest + UNREST_RATE * (least(wide_size * trust * (1.0f / 12), MAX_UNREST) - unrest);
     fields[AGE] = MEAN(keeps) * (age + AGEING * (1.0f - age));
     fields[SPEED] = PASSAGE(past, x, 3);
-    uvec words[2] = {0, past->memory[2 * x + 1] & FIELD_MASK(DISTANCE) << FIELD_SHIFT(DISTANCE)};
-    EACH(k, DISTANCE) words[k / 3] |= TO_WORD(TO_FIELD(fields[k], k)) << FIELD_SHIFT(k);
+    uvec words[2] = {past->memory[2 * x] & FIELD_MASK(DISTANCE) << FIELD_SHIFT(DISTANCE), 0};
+    EACH(k, DISTANCE) words[FIELD_WORD(k)] |= TO_WORD(TO_FIELD(fields[k], k)) << FIELD_SHIFT(k);
     EACH(word, 2) past->memory[2 * x + word] = words[word];
 }
 

@@ -177,7 +177,8 @@ FUNCTION void warp_eight(PARAMETERS int x, int y, Eight surface) {
     memories_between(ARGUMENTS x, y, 0.5f * across, 0.5f * down, memory);
     float8 distance = bounded8(log2(surface.c[3]) * -0.0693147181f, 1.0f);
     int8 words[2] = {0, 0};
-    EACH(c, 6) words[c / 3] |= TO_WORDS(TO_FIELD(c == DISTANCE ? distance : memory[c] * trust, c)) << FIELD_SHIFT(c);
+    EACH(c, 6)
+        words[FIELD_WORD(c)] |= TO_WORDS(TO_FIELD(c == DISTANCE ? distance : memory[c] * trust, c)) << FIELD_SHIFT(c);
     store_words(warped + MEMORY_AT(x, y), count, words[0], words[1]);
 
     float8 receded = 40.0f * (distance - memory[DISTANCE]), speed = ABSOLUTE(across) + ABSOLUTE(down);

@@ -76,11 +76,12 @@ uvec2 TO_TEXEL(vec4 levels) {
 #define AGE 3
 #define SPEED 4
 #define DISTANCE 5
-#define FIELD_MASK(k) ((k) < UNREST ? 1023u : (k) == SPEED ? 255u : 4095u)
-#define FIELD_SHIFT(k) ((k) % 3 == 0 ? 0 : (k) % 3 == 2 ? 20 : (k) == SPEED ? 12 : 10)
-#define FIELD_UNIT(k) ((k) < UNREST ? 511.0f : (k) == UNREST ? 8190.0f : (k) == SPEED ? 255.0f : 4095.0f)
-#define FIELD_ZERO(k) ((k) < UNREST ? 511.0f : 0.0f)
-#define FIELD_LEVELS(first, second, k) (((k) < 3 ? (first) : (second)) >> FIELD_SHIFT(k) & FIELD_MASK(k))
+#define FIELD_WORD(k) ((k) < UNREST || (k) == DISTANCE ? 0 : 1)
+#define FIELD_MASK(k) ((k) < UNREST ? 511u : (k) == DISTANCE ? 16383u : (k) == SPEED ? 1023u : 2047u)
+#define FIELD_SHIFT(k) ((k) < UNREST ? 9 * (k) : (k) == DISTANCE ? 18 : (k) == AGE ? 0 : (k) == UNREST ? 11 : 22)
+#define FIELD_UNIT(k) ((k) < UNREST ? 255.0f : TO_FLOAT(FIELD_MASK(k)) * ((k) == UNREST ? 2.0f : 1.0f))
+#define FIELD_ZERO(k) ((k) < UNREST ? 255.0f : 0.0f)
+#define FIELD_LEVELS(first, second, k) ((FIELD_WORD(k) == 0 ? (first) : (second)) >> FIELD_SHIFT(k) & FIELD_MASK(k))
 #define FIELD_VALUE(levels, k) (((levels) - FIELD_ZERO(k)) * (1.0f / FIELD_UNIT(k)))
 #define TO_FIELD(value, k) ((value) * FIELD_UNIT(k) + FIELD_ZERO(k))
 
@@ -97,7 +98,8 @@ STRUCT(Memory, float fields[6];);
 FUNCTION texel packed_memory(Memory memory) {
     uint words[2];
     words[0] = words[1] = 0u;
-    EACH(k, 6) words[k / 3] |= TO_UINT(memory.fields[k] * FIELD_UNIT(k) + (FIELD_ZERO(k) + 0.5f)) << FIELD_SHIFT(k);
+    EACH(k, 6)
+        words[FIELD_WORD(k)] |= TO_UINT(memory.fields[k] * FIELD_UNIT(k) + (FIELD_ZERO(k) + 0.5f)) << FIELD_SHIFT(k);
     return FROM_WORDS(words[0], words[1]);
 }
 

@@ -17,7 +17,7 @@ from .steps import Section
 TEXEL_BYTES = 8
 TEXELS = {"history": 5, "warped": 6, "samples": 2}  # for each cell of the state, and for each render pixel
 FILTER_ROWS = 5  # of cells, that cover the render rows which filters and jitter reach past both ends of a band
-AGEING, AGE_LEVELS = 1 / 8, 4095  # as in kernels/temporal/state.cl
+AGEING, AGE_LEVELS = 1 / 8, 2047  # as in kernels/temporal/state.cl
 LIBRARIES = {  # the files of kernels/temporal that each stage builds on
     "warp": ("state", "warp"),
     "compare": ("state", "compare"),

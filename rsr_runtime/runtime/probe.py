@@ -11,7 +11,7 @@ from ..model import Model
 
 CHECK_SIZE = (301, 171)
 FLOAT_TOLERANCE = 1e-4
-HISTORY_TOLERANCE = 2 / 255  # a cell's memory is kept in 8 to 12 bits, and networks magnify its rounding
+HISTORY_TOLERANCE = 2 / 255  # a cell's memory is kept in 9 to 14 bits, and networks magnify its rounding
 HISTORY_FRAMES = 5
 
 
