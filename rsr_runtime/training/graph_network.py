@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from ..errors import ModelError
 from ..model import Model, Node
-from .grey import Ties, grey_ties, keeps_grey
+from .grey import Ties, grey_ties
 from .network import Network, bilinear, trim
 from .prelu import prelu
 
@@ -18,7 +18,7 @@ class GraphNetwork(Network):
     def __init__(self, model: Model) -> None:
         super().__init__()
         self.model, self.margin = model, model.margin
-        ties, padded = grey_ties(model) if keeps_grey(model) else {}, model.border == "zero"
+        ties, padded = grey_ties(model), model.border == "zero"
         self.layers = nn.ModuleList(_Layer(node, padded, ties.get(node.name)) for node in model.nodes)
 
     def interior(self, pixels: Tensor) -> Tensor:

@@ -36,8 +36,10 @@ class Ties(NamedTuple):
 
 
 def grey_ties(model: Model) -> dict[str, Ties]:
-    """By node, for each convolution that has channels in one class."""
+    """By node, for each convolution that has channels in one class. A model that can tint grey has none."""
     classes = grey_classes(model)
+    if len(set(classes[model.nodes[-1].name])) > 1:
+        return {}
     return {
         node.name: Ties(averaging(classes[node.inputs[0]]), averaging(classes[node.name]))
         for node in model.nodes
