@@ -10,7 +10,7 @@ from support import levels_apart, limited, noise, noise_bytes, random_model
 from rsr_runtime import Upscaler
 from rsr_runtime.backends.opencl.devices import Device, choose_device
 from rsr_runtime.frames.depth import encode_depth
-from rsr_runtime.plan import Traits, Variant, source
+from rsr_runtime.plan import Traits, Variant, rows, source
 from rsr_runtime.runtime.winners import candidates
 from rsr_runtime.training.architectures import build_network
 from rsr_runtime.training.batches import to_tensor
@@ -114,6 +114,16 @@ def test_row_kernels_match_at_every_vector_width(kind, width):
             levels_apart(upscale(frame, depth), np.rint(255 * reference_picture(upscale.model, frame / 255, depth)))
             <= 1
         )
+
+
+@pytest.mark.parametrize("kind, width", [("rendersr", 4), ("tier", 16), ("everything", 8)])
+def test_the_taller_steps_of_wide_networks_match(kind, width, monkeypatch):
+    monkeypatch.setattr(rows, "TALL_STEPS_FROM", 0)
+    with limited(upscaler(random_model(kind), "opencl", "rows"), vector_width=width) as upscale:
+        for size in [*SIZES, (140, 530)]:
+            assert error(upscale, *size) < TOLERANCE, size
+        assert upscale._lane.pipeline.schedule.plan.steps[0].defines["STEP_ROWS"] == 6
+        assert error(upscale, 75, 262, (400, 100)) < TOLERANCE  # enlarging keeps to four rows
 
 
 @pytest.mark.parametrize("kind, width, sharpness", [("tier", 4, 0), ("tier", 16, 0.5), ("everything", 8, 0.5)])

@@ -1,11 +1,12 @@
-// What every row stage is handed. A CPU core walks down a strip of the frame, four input rows at a step, and each map
+// What every row stage is handed. A CPU core walks down a strip of the frame, a few rows at a step, and each map
 // is a short ring of rows that stays in its cache.
 //
 // Layout   A vector lane stands for four input pixels in a row, so a map has PHASES pixels in each lane:
 //          column = PHASES * lane + x. A row is [channel][phase][LANES]. Neighbours, shuffles and Winograd tiles are
 //          then plain loads, with no permutes between unpacking and packing.
 // Edges    Every stage computes the strip's whole width. Wrong values creep in from its sides, within its margins.
-// Defines  WIDTH (floats in a vector), VECTORS (across a strip), STRIP_MARGIN (input pixels on each side)
+// Defines  WIDTH (floats in a vector), VECTORS (across a strip), STRIP_MARGIN (input pixels on each side),
+//          STEP_ROWS (input rows at a step: 4 or 6)
 
 #define JOIN_(a, b) a##b
 #define JOIN(a, b) JOIN_(a, b)
@@ -38,8 +39,8 @@ STRUCT(Strip, int number; int x; int vectors; int y; int top; int bottom;);
 
 // A stage runs MARGIN rows ahead of the step, so that its readers find their lower neighbours ready.
 #define FIRST_ROW (SCALED(strip.y) + MARGIN)
-#define EACH_ROW(row, stride) for (int row = FIRST_ROW; row < FIRST_ROW + PHASES; row += stride)
-#define IDLE (FIRST_ROW + PHASES <= SCALED(strip.top) - MARGIN)
+#define EACH_ROW(row, stride) for (int row = FIRST_ROW; row < FIRST_ROW + SCALED(STEP_ROWS); row += stride)
+#define IDLE (FIRST_ROW + SCALED(STEP_ROWS) <= SCALED(strip.top) - MARGIN)
 #define COLUMNS(v, phase, scale2) ((strip.x * (scale2) >> 1) + 2 * (scale2) * (LANE_NUMBERS + (v) * WIDTH) + (phase))
 #define WITHIN(columns, width) (JOIN(as_uint, WIDTH)(columns) < (uint)(width))
 

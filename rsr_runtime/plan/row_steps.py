@@ -9,7 +9,7 @@ from ..model import Model
 from . import weights as layouts
 from .request import Request
 from .resources import DISPLAY, ONE, Count, Extent, Resource, weights_buffer
-from .stages import CONVOLUTIONS, FILLERS, SOURCES, Stage, find_margins, find_stored, grid_margin, round_up
+from .stages import CONVOLUTIONS, FILLERS, SOURCES, Stage, ceil_div, find_margins, find_stored, grid_margin, round_up
 from .steps import Section, Step, WeightTable, picture_traffic, stage_defines, step_name
 from .variants import Traits, Variant
 
@@ -24,6 +24,7 @@ class Strips(NamedTuple):
 
     width: int  # floats in a vector
     vectors: int  # across a strip
+    rows: int  # of the network's grid, at each step down a strip
     margin: int  # on each side of a strip
     spill_margin: int  # above and below a band, of the maps that wait for the gate
     spills: Mapping[str, int]  # where each such map starts in a pair of rows, in vectors
@@ -54,10 +55,11 @@ class RowSteps:
 
     def _step(self, stages: list[Stage], launch_margin: int) -> Step:
         margins, stored = find_margins(stages), find_stored(stages, [s for s in stages if s.op in SOURCES])
-        ring_rows, table, strips = _ring_rows(stages, margins, stored), WeightTable(1), self.strips
+        table, strips = WeightTable(1), self.strips
+        ring_rows = _ring_rows(stages, margins, stored, strips.rows)
         lanes = strips.width * strips.vectors
         accessors: dict[Stage, str] = {}
-        sections, runs = [], []
+        sections, runs = [Section(("rows/spectrum.cl",), {})], []
         ring_at = strips.width  # loads reach a lane before a ring
         staging = 3 * 16 * lanes + 8  # packing stages a whole row
         for number, stage in enumerate(stages):
@@ -106,7 +108,8 @@ class RowSteps:
             "SPILL_PITCH": strips.spill_pitch,
             "SPILL_MARGIN": strips.spill_margin,
             "LAUNCH_MARGIN": launch_margin,
-            "LEAD": round_up(lead, 4),
+            "STEP_ROWS": strips.rows,
+            "LEAD": round_up(lead, strips.rows),
             "STAGING_AT": ring_at,
             "RINGS_SIZE": round_up(ring_at + staging + cache_size, 1024),
             "STAGES": " ".join(runs),
@@ -145,21 +148,35 @@ class RowSteps:
 
     def _convolution(self, stage: Stage, table: WeightTable) -> tuple[list[str], dict[str, int | str], int]:
         """Its file, its defines, and the floats of staging that it needs."""
-        width, inputs, batch = self.strips.width, stage.inputs[0].channels, self.variant.batch
+        width = self.strips.width
         sums = 24 if width == 16 else 12  # three quarters of AVX-512's or AVX2's registers
-        plain_3x3 = stage.op == "conv" and stage.kernel_size == 3 and stage.scale2 == 2
-        if plain_3x3 and self.variant.winograd and inputs * stage.channels >= WINOGRAD_FROM:
-            file, span, block = "winograd", 0, layouts.register_block(stage.channels, sums // batch)
-        elif stage.op == "conv":
+        if self.variant.winograd and winograd_products(stage) >= WINOGRAD_FROM:
+            return self._winograd(stage, table, sums // self.variant.batch)
+        if stage.op == "conv":
             span = min(2 * stage.scale2, 4 if width == 16 else 2)
-            file, block = "conv", layouts.register_block(stage.channels, (sums + 3 - max(stage.kernel_size, 3)) // span)
+            block = layouts.register_block(stage.channels, (sums + 3 - max(stage.kernel_size, 3)) // span)
         else:
-            file, span, block = "conv_transpose", sums // 6, layouts.register_block(stage.channels, 3)
+            span, block = sums // 6, layouts.register_block(stage.channels, 3)
         padded = round_up(stage.channels, block)
-        kernel = (layouts.winograd_kernel if file == "winograd" else layouts.row_kernel)(stage, block)
-        at = table.add(layouts.bias_and_slope(stage, padded), kernel)
-        staging = 37 * (max(inputs, padded) * batch + 1) * width if file == "winograd" else 0
-        return [file], {"SPAN": span, "BLOCK": block, "PADDED": padded, "WEIGHTS_AT": at}, staging
+        at = table.add(layouts.bias_and_slope(stage, padded), layouts.row_kernel(stage, block))
+        return [stage.op], {"SPAN": span, "BLOCK": block, "PADDED": padded, "WEIGHTS_AT": at}, 0
+
+    def _winograd(self, stage: Stage, table: WeightTable, most: int) -> tuple[list[str], dict[str, int | str], int]:
+        """Output channels go in groups of at most `most`, whose sizes differ by one at most."""
+        channels, rows = stage.channels, self.strips.rows
+        groups = ceil_div(channels, most)
+        block = ceil_div(channels, groups)
+        narrow = groups * block - channels
+        at = table.add(layouts.bias_and_slope(stage, channels), layouts.winograd_kernel(stage, groups, rows))
+        slot = (max(stage.inputs[0].channels, channels) * self.variant.batch + 1) * self.strips.width
+        defines: dict[str, int | str] = {"BLOCK": block, "WIDE_GROUPS": groups - narrow, "NARROW_GROUPS": narrow}
+        return ["winograd"], defines | {"PADDED": channels, "WEIGHTS_AT": at}, (6 * (rows + 2) + 1) * slot
+
+
+def winograd_products(stage: Stage) -> int:
+    """Input times output channels, or 0 for a stage that Winograd's kernel cannot run."""
+    plain_3x3 = stage.op == "conv" and stage.kernel_size == 3 and stage.scale2 == 2
+    return stage.inputs[0].channels * stage.channels if plain_3x3 else 0
 
 
 def apron(stage: Stage) -> int:
@@ -180,11 +197,13 @@ def _canvas_shape(scale: int) -> tuple[int, int]:
     return taps, 1 + taps + 3 * (taps + 8) + 3 * 3
 
 
-def _ring_rows(stages: Sequence[Stage], margins: Mapping[Stage, int], stored: Sequence[Stage]) -> dict[Stage, int]:
+def _ring_rows(
+    stages: Sequence[Stage], margins: Mapping[Stage, int], stored: Sequence[Stage], step_rows: int
+) -> dict[Stage, int]:
     """A ring spans from the oldest row that a reader needs to the newest that the writer makes."""
     oldest: dict[Stage, int] = {}
     for stage in reversed(stages):
         start = margins[stage] if stage in stored or stage.op in SINKS else oldest[stage]
         for read in stage.inputs:
             oldest[read] = min(oldest.get(read, margins[read]), -stage.input_margin(-start))
-    return {stage: 2 * stage.scale2 + margins[stage] - oldest[stage] for stage in stored}
+    return {stage: step_rows * stage.scale2 // 2 + margins[stage] - oldest[stage] for stage in stored}

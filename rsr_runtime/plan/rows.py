@@ -6,7 +6,7 @@ from ..model import Model
 from .fusion import Group, fused_groups
 from .request import Request
 from .resources import DISPLAY, Extent, Resource, gate_buffer, maps_buffer
-from .row_steps import RowSteps, Strips, apron, canvas_buffer
+from .row_steps import RowSteps, Strips, apron, canvas_buffer, winograd_products
 from .stages import SOURCES, Stage, ceil_div, find_margins, grid_margin, round_up, with_sources
 from .steps import Plan, Section, Step, order_passes, picture_resources
 from .temporal import temporal_buffers
@@ -16,6 +16,8 @@ from .variants import Traits, Variant
 
 WHOLE_LAUNCHES = ("warp", "compare")  # they read anywhere in what the one before wrote, so no strip can hold them
 FIRST_TILE = (128, 16)
+TALL_STEPS_FROM = 1024  # input times output channels; from there on, Winograd's taller tile repays its transforms
+SHORT_STEPPERS = ("enlarge", "describe")  # what they keep is laid out for steps of four rows
 
 
 def plan_rows(stages: list[Stage], model: Model, request: Request, traits: Traits, variant: Variant) -> Plan:
@@ -94,7 +96,13 @@ def _lay_out_strips(launches: list[list[Stage]], traits: Traits, variant: Varian
         if stage.op == "save":
             spills[stage.label] = pitch
             pitch += 2 * stage.scale2**2 * stage.channels * vectors
-    return Strips(width, vectors, margin, spill_margin, spills, pitch)
+    return Strips(width, vectors, _step_rows(launches, variant), margin, spill_margin, spills, pitch)
+
+
+def _step_rows(launches: list[list[Stage]], variant: Variant) -> int:
+    stages = [stage for launch in launches for stage in launch]
+    wide = variant.winograd and max(map(winograd_products, stages)) >= TALL_STEPS_FROM
+    return 6 if wide and not any(stage.op in SHORT_STEPPERS for stage in stages) else 4
 
 
 def _spills_buffer(strips: Strips, gate: Stage) -> Resource:

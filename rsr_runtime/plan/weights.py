@@ -4,7 +4,7 @@ import numpy as np
 
 from .stages import Stage, ceil_div, round_up
 
-WINOGRAD = np.array([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]]) / 24
+WINOGRAD_POINTS = (0, 1, -1, 2, -2, 0.5, -0.5)  # in the order of kernels/rows/spectrum.cl
 WINOGRAD_PAIR = np.array([[2, 0, 0], [1, 1, 1], [1, -1, 1], [0, 0, 2]]) / 2
 
 
@@ -75,8 +75,16 @@ def row_kernel(stage: Stage, block: int) -> np.ndarray:
     return _grouped(kernel(stage), block).transpose((0, 3, 2, 4, 1) if stage.op == "conv" else (0, 2, 3, 4, 1))
 
 
-def winograd_kernel(stage: Stage, block: int) -> np.ndarray:
-    return _grouped(WINOGRAD @ kernel(stage) @ WINOGRAD.T, block).transpose(3, 4, 0, 2, 1)
+def winograd_kernel(stage: Stage, groups: int, rows: int) -> np.ndarray:
+    spectrum = (_into_spectrum(rows) @ kernel(stage) @ _into_spectrum(4).T).transpose(2, 3, 1, 0)
+    return np.hstack([group.reshape(6 * (rows + 2), -1) for group in np.array_split(spectrum, groups, 3)])
+
+
+def _into_spectrum(outputs: int) -> np.ndarray:
+    """Takes three taps as a polynomial to its value at each point, over Lagrange's denominator, and at infinity."""
+    points = WINOGRAD_POINTS[: outputs + 1]
+    finite = [np.array([1, p, p * p]) / np.prod([p - other for other in points if other != p]) for p in points]
+    return np.array([*finite, [0, 0, 1]])
 
 
 def register_block(count: int, most: int) -> int:
