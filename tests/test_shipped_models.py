@@ -10,7 +10,7 @@ from demo.scene.lettering import text_page
 from rsr_runtime import Upscaler
 from rsr_runtime.model import load_model, shipped_models
 from rsr_runtime.quality.metrics import bicubic, psnr
-from rsr_runtime.training.grey import keeps_grey
+from rsr_runtime.training.grey import grey_ties
 
 GAMES = ("neverball", "openarena", "supertuxkart")
 GAME_MODELS = ("fast", "balanced", "quality", "rendersr", "rendersr-depth")
@@ -44,7 +44,7 @@ def test_game_models_beat_bicubic(name, most_macs, floors, capsys, monkeypatch):
     [
         ("syenet-x2", "photos/Set5", (33.67, 0.9303), 36.3),
         ("syenet-x4", "photos/Set5", (28.43, 0.8111), 30.0),
-        ("syenet-lowlight", "lowlight/LOL/eval15", (7.77, 0.195), 20.0),
+        ("syenet-lowlight", "lowlight/LOL/eval15", (7.77, 0.195), 20.4),
     ],
 )
 def test_photo_models_reach_their_floors_by_the_published_protocol(name, folder, baseline, floor, capsys):
@@ -76,7 +76,7 @@ def test_strokes_end_where_they_end(name):
 @pytest.mark.parametrize("name", [*GAME_MODELS, "syenet-x2", "syenet-x4"])
 def test_any_grey_frame_stays_grey(name):
     dither = np.repeat(noise(48, 48, 1) > 0.5, 3, 2) * np.uint8(255)
-    assert keeps_grey(load_model(name)) and np.ptp(in_levels(name, dither), axis=2).max() <= 1
+    assert grey_ties(load_model(name)) and np.ptp(in_levels(name, dither), axis=2).max() <= 1
 
 
 @pytest.mark.parametrize("height", [9, 14])

@@ -21,7 +21,7 @@ from rsr_runtime.quality.pairs import PairSpec, find_scenes
 from rsr_runtime.training import trainer
 from rsr_runtime.training.convrep import ConvRep
 from rsr_runtime.training.graph_network import GraphNetwork
-from rsr_runtime.training.grey import keeps_grey
+from rsr_runtime.training.grey import grey_ties
 from rsr_runtime.training.prelu import prelu
 from rsr_runtime.training.recipe import PRESETS
 
@@ -80,8 +80,8 @@ def test_no_change_of_weights_in_fine_tuning_can_tint_grey(name):
         parameter.data += 0.02 * torch.randn_like(parameter)
     tuned = network.to_model()
     grey = torch.rand(1, 1, 16, 16).expand(-1, 3 + tuned.needs_depth, -1, -1)
-    assert keeps_grey(tuned) and network(grey).std(1).max() < 1e-4
-    assert not keeps_grey(load_model(ROOT / "weights" / "0.1.0" / f"{name}.safetensors"))
+    assert grey_ties(tuned) and network(grey).std(1).max() < 1e-4
+    assert not grey_ties(load_model(ROOT / "weights" / "0.1.0" / f"{name}.safetensors"))
 
 
 def test_misalignment_is_found(frames):

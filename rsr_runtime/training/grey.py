@@ -47,10 +47,6 @@ def grey_ties(model: Model) -> dict[str, Ties]:
     }
 
 
-def keeps_grey(model: Model) -> bool:
-    return len(set(grey_classes(model)[model.nodes[-1].name])) == 1
-
-
 def grey_classes(model: Model) -> dict[str, Classes]:
     classes: dict[str, Classes] = {name: range(model.shapes[name].channels) for name in model.inputs}
     classes["colour"] = [0, 0, 0]
