@@ -5,6 +5,7 @@ Scenes are functions of display pixels and the frame's number, so a render and i
 
 import numpy as np
 import pytest
+from PIL import Image, ImageDraw, ImageFont
 
 from rsr_runtime import Upscaler, jitter_offset
 from rsr_runtime.quality.metrics import psnr
@@ -135,6 +136,27 @@ def test_what_moves_with_no_vectors_does_not_ghost(model):
 
     lagging = psnr(truth(scene, 14)[INNER], truth(scene, 15)[INNER])
     assert score(play(model, scene, 16)[-1], scene, 15) > lagging + 10  # under a third of a frame's lag
+
+
+@pytest.mark.parametrize("camera", [0, 1.3])
+def test_print_that_scrolls_with_no_vectors_leaves_no_ink_behind(model, camera):
+    page = Image.new("L", (1600, 512), 215)
+    for top, text, size in [
+        (60, "Ferry 1.4 km  Inn 11 mi  Mill", 22),
+        (280, "at a quarter past, mind the wet steps", 14),
+    ]:
+        ImageDraw.Draw(page).text((0, top), text, 40, ImageFont.load_default(8 * size))
+
+    def scene(x, y, number):
+        x = x + (1 - camera) * number  # a pixel a frame to the left, on a board that moves with the camera
+        return np.asarray(page)[(8 * y).astype(int) % page.height, (8 * x).astype(int) % page.width] / 255
+
+    truths, settled = np.array([truth(scene, number) for number in range(32, 40)]), np.s_[:, 6:-6, 30:-6]
+    around = [np.roll(truths, (y, x), (1, 2)) for y in range(-1, 2) for x in range(-2, 3)]
+    clear_of_ink = np.min(around, 0) > 214
+    lately_inked = np.min([np.roll(truths, frames, 2) for frames in (3, 4, 5)], 0) < 100
+    ink_left = (truths - play(model, scene, 40, (camera, 0))[32:])[settled][(clear_of_ink & lately_inked)[settled]]
+    assert ink_left.size > 1000 and np.percentile(ink_left, 98) < 20  # of 175 levels
 
 
 def test_a_reactive_mask_leaves_no_trail_of_a_faint_particle(model):
