@@ -6,6 +6,7 @@ commands in STORED_RUNS on them, and was interrupted after 30 steps.
 
 import dataclasses
 import hashlib
+import os
 import shutil
 import signal
 from pathlib import Path
@@ -89,6 +90,23 @@ def test_an_earlier_model_stays_unless_forced(capsys):
     assert weights_apart(MODEL, "quality") == 0 and list(Path().iterdir()) == [MODEL]
     assert rsr(*SHORT, "--force") == 0
     assert load_model(MODEL).parameter_count == load_model("balanced").parameter_count
+
+
+def test_no_input_is_overwritten_even_by_force(capsys):
+    frames = shutil.copytree(FRAMES, Path("set"))
+    shutil.copy(shipped_models()["fast"], MODEL)
+    os.link(frames / "hr" / "00000.png", "linked.crops.png")
+    for arguments, message in [
+        (("--from", MODEL, "-o", Path("new", "..", MODEL)), "never overwritten"),
+        (("-o", "linked.safetensors"), "never overwritten"),
+        (("-o", frames / "lr" / MODEL), "picture to train on"),
+    ]:
+        assert message in refusal(capsys, "train", frames, "--steps", 1, "--force", *arguments)
+
+
+def test_a_picture_with_the_name_of_the_crops_stays(capsys):
+    Path("m.crops.png").write_text("mine")
+    assert "--force" in refusal(capsys, *SHORT) and Path("m.crops.png").read_text() == "mine"
 
 
 def test_a_resumed_run_keeps_a_model_that_is_not_its_own(steps, capsys):

@@ -2,6 +2,7 @@
 
 import dataclasses
 import hashlib
+import io
 import pickle
 import tempfile
 from collections.abc import Callable
@@ -11,7 +12,7 @@ from typing import Any
 
 import torch
 
-from ..data.files import replacing
+from ..data.files import write_file
 from ..errors import InputError
 from ..model import Model, load_model, write_model
 from .recipe import Recipe
@@ -35,8 +36,8 @@ class Checkpoint:
     state: dict[str, Any] | None = None  # None before the first step
 
 
-Recognise = Callable[[str], Settings | None]
-"""Gives the settings that format 1 kept only this hash of, or None if they are not the present command's."""
+Recognise = Callable[[dict[str, Any]], Checkpoint | None]
+"""Gives the run in the stored checkpoint of format 1, or None if it is not the present command's."""
 
 
 def checkpoint_path(output: Path) -> Path:
@@ -53,8 +54,9 @@ def write_checkpoint(output: Path, settings: Settings, state: dict[str, Any]) ->
         "output_digest": _digest(output),
         "state": state,
     }
-    with replacing(checkpoint_path(output)) as scratch, scratch.open("wb") as file:
-        torch.save(stored, file)
+    content = io.BytesIO()
+    torch.save(stored, content)
+    write_file(checkpoint_path(output), content.getvalue())
 
 
 def starting_point(output: Path, wanted: Settings, recognise: Recognise, force: bool) -> Checkpoint:
@@ -63,8 +65,8 @@ def starting_point(output: Path, wanted: Settings, recognise: Recognise, force: 
     if path.exists():
         stored = _load(path)
         first_format = stored["format_version"] == 1
-        if settings := recognise(stored["settings"]) if first_format else _settings_if_repeated(stored, wanted):
-            checkpoint = Checkpoint(settings, stored["state"])
+        if resumed := recognise(stored) if first_format else _if_repeated(stored, wanted):
+            checkpoint = resumed
             own_digest = _digest(output) if first_format else stored["output_digest"]
         elif not force:
             raise InputError(
@@ -86,11 +88,11 @@ def _load(path: Path) -> dict[str, Any]:
     return dict(stored)
 
 
-def _settings_if_repeated(stored: dict[str, Any], wanted: Settings) -> Settings | None:
+def _if_repeated(stored: dict[str, Any], wanted: Settings) -> Checkpoint | None:
     if (stored["options"], stored["frames"]) != (wanted.options, wanted.frames):
         return None
     start = None if stored["start"] is None else _unpack_model(stored["start"])
-    return dataclasses.replace(wanted, recipe=Recipe(**stored["recipe"]), start=start)
+    return Checkpoint(dataclasses.replace(wanted, recipe=Recipe(**stored["recipe"]), start=start), stored["state"])
 
 
 def _digest(path: Path) -> str | None:

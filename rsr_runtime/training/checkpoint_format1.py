@@ -18,7 +18,7 @@ from ..errors import InputError
 from ..model import Model, load_model
 from ..quality.alignment import block_means, estimate_shift
 from ..quality.pairs import Pair, PairSpec, Scene, find_scenes
-from .checkpoint import Settings
+from .checkpoint import Checkpoint, Settings
 from .network import Network
 from .recipe import Recipe
 
@@ -40,16 +40,20 @@ PAPER = {"steps": 300_000, "minutes": None, "crop": 48, "loss": "l1", "optimiser
 
 
 def recognise(
-    fingerprint: str, wanted: Settings, folders: Sequence[Path], spec: PairSpec, build: Callable[[Settings], Network]
-) -> Settings | None:
+    stored: dict[str, Any],
+    wanted: Settings,
+    folders: Sequence[Path],
+    spec: PairSpec,
+    build: Callable[[Settings], Network],
+) -> Checkpoint | None:
     """The settings of the run with this hash, if the command of `wanted` is the one that began it."""
     recipe = _recipe(wanted.options)
     described = json.dumps([_training_frames(folders, spec), recipe]).encode()
     for start in _possible_starts(wanted):
         settings = dataclasses.replace(wanted, recipe=Recipe(**recipe), start=start)
         weights = b"".join(parameter.detach().numpy().tobytes() for parameter in build(settings).parameters())
-        if hashlib.sha256(weights + described).hexdigest() == fingerprint:
-            return settings
+        if hashlib.sha256(weights + described).hexdigest() == stored["settings"]:
+            return Checkpoint(settings, stored["state"])
     return None
 
 
