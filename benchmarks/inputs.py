@@ -17,7 +17,7 @@ from demo.scene.resources import Pass, Resources, Target, read_texture
 from rsr_runtime import PRESETS, Upscaler, render_settings
 from rsr_runtime.backends.glsl.context import headless_context
 from rsr_runtime.data.files import write_file
-from rsr_runtime.data.recorder import average_down
+from rsr_runtime.data.storing import average_down
 from rsr_runtime.quality.metrics import psnr
 from rsr_runtime.quality.pairs import Pair, PairSpec, find_scenes
 

@@ -13,7 +13,7 @@ from rsr_runtime import Upscaler, render_settings
 from rsr_runtime.backends.glsl.context import headless_context
 from rsr_runtime.data.files import write_file
 from rsr_runtime.data.images import write_picture
-from rsr_runtime.data.recorder import average_down
+from rsr_runtime.data.storing import average_down
 from rsr_runtime.quality.crops import crop_sheet
 from rsr_runtime.quality.metrics import psnr
 from rsr_runtime.quality.pairs import Pair, PairSpec, find_scenes

@@ -19,7 +19,7 @@ from rsr_runtime.backends.glsl.context import headless_context
 from rsr_runtime.data.clips import NATIVE, PLAIN, TRUTH, ClipFrame
 from rsr_runtime.data.files import write_file
 from rsr_runtime.data.images import write_picture
-from rsr_runtime.data.recorder import average_down
+from rsr_runtime.data.storing import average_down
 from rsr_runtime.frames.colour import to_bytes
 from rsr_runtime.frames.depth import unit_depth
 from rsr_runtime.model import load_model

@@ -7,7 +7,7 @@ from support import ROOT, shared
 
 from rsr_runtime.backends.glsl.context import headless_context
 from rsr_runtime.data.images import read_rgb
-from rsr_runtime.data.recorder import average_down
+from rsr_runtime.data.storing import average_down
 from rsr_runtime.quality.alignment import misalignment
 
 

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from support import ROOT, noise, noise_bytes, shared
 
-from rsr_runtime import Clip, ClipRecorder, DepthConvention, InputError
+from rsr_runtime import Clip, ClipRecorder, DepthConvention, InputError, Recorder
 from rsr_runtime.data import clip_recorder
 from rsr_runtime.data.clips import find_clips
-from rsr_runtime.data.images import write_picture
+from rsr_runtime.data.images import read_colour, write_picture
 
 STORED = ROOT / "tests" / "stored" / "format1-clip"
 DISPLAY = 9, 6
@@ -56,7 +56,11 @@ def test_frames_read_back_from_opengl_are_turned_over(tmp_path):
 
 
 def test_a_clip_is_never_overwritten_or_mixed(tmp_path):
-    ClipRecorder(tmp_path / "started", DISPLAY)
+    first, second = (ClipRecorder(tmp_path / "started", DISPLAY) for _ in range(2))
+    first.add(**frame())
+    with pytest.raises(InputError, match="never overwritten"):
+        second.add(**frame(1))
+    assert np.array_equal(Clip(tmp_path / "started")[0].colour, frame()["colour"])
     (tmp_path / "file").write_text("mine")
     for folder in (tmp_path / "started", tmp_path / "file", tmp_path):
         with pytest.raises(InputError, match="never overwritten"):
@@ -99,6 +103,102 @@ def test_an_interrupted_recording_keeps_its_whole_frames(tmp_path, monkeypatch):
     assert len(list(Clip(tmp_path))) == 1
 
 
+def test_a_frame_that_a_killed_recorder_left_unlisted_is_not_part_of_the_clip(tmp_path):
+    recorder = ClipRecorder(tmp_path, DISPLAY)
+    recorder.add(**frame())
+    notes = (tmp_path / "clip.json").read_text()
+    recorder.add(**frame(1), truth=noise_bytes(6, 9, 3), reactive=np.eye(4, 6), pre_exposure=2)
+    (tmp_path / "clip.json").write_text(notes)
+    for last_written in ("hr", "lr", "reactive", "motion", "depth"):
+        clip = Clip(tmp_path)
+        assert len(list(clip)) == 1 and clip.frames_with("hr") == []
+        next((tmp_path / last_written).glob("0001.*")).unlink()
+
+
+def test_a_recording_that_never_began_leaves_the_folder_free(tmp_path, monkeypatch):
+    def fail(*_):
+        raise OSError("the disk is full")
+
+    with pytest.raises(InputError):
+        ClipRecorder(tmp_path, DISPLAY).add(**frame() | {"motion": None})
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="full"):
+        patch.setattr(clip_recorder, "write_file", fail)
+        ClipRecorder(tmp_path, DISPLAY).add(**frame())
+    ClipRecorder(tmp_path, DISPLAY).add(**frame())
+    assert len(Clip(tmp_path)) == 1
+
+
+def test_exposures_and_sizes_may_change_between_frames(tmp_path):
+    recorder = ClipRecorder(tmp_path, (12, 8), hdr=True)
+    recorder.add(**frame() | {"colour": noise(4, 6, 3)})
+    large = {"colour": noise(6, 9, 3), "depth": noise(6, 9, 1), "motion": np.ones((8, 12, 2)), "jitter": (0, 0)}
+    recorder.add(**large, pre_exposure=4, exposure=0.5, plain=large["colour"])
+    clip = Clip(tmp_path)
+    assert [(read.size, read.pre_exposure, read.exposure) for read in clip] == [((6, 4), 1, None), ((9, 6), 4, 0.5)]
+    assert clip[1].inputs["pre_exposure"] == 4 and clip.picture("plain", 1).shape == (6, 9, 3)
+    assert clip[1].motion.shape == (8, 12, 2) and np.array_equal(clip[1].render_motion, np.full((6, 9, 2), 0.75))
+
+
+@pytest.mark.parametrize("top_row_first", [True, False])
+@pytest.mark.parametrize("ratio", [1, 2])
+def test_the_change_of_jitter_is_taken_out_of_jittered_vectors(ratio, top_row_first, tmp_path):
+    recorder = ClipRecorder(tmp_path, (12, 8), jittered_motion=True, motion_scale=(2, -4), top_row_first=top_row_first)
+    jitters = np.array([(0.25, -0.125), (-0.25, 0.375)])
+    for jitter in jitters:
+        at_rest = np.full((4 * ratio, 6 * ratio, 2), (jitters[0] - jitter) * ratio / (2, -4))
+        recorder.add(**frame() | {"jitter": jitter, "motion": at_rest})
+    recorder.add(**frame() | {"motion": None}, reprojection=np.eye(4))
+    assert max(np.abs(read.motion).max() for read in Clip(tmp_path)) < 1e-6
+
+
+def test_bright_light_does_not_swallow_a_dark_bar_in_the_truth(tmp_path):
+    bars = np.zeros((16, 24, 3), np.float32)
+    bars[:, ::2] = 1000
+    ClipRecorder(tmp_path / "clip", (12, 8), hdr=True).add(**frame() | {"colour": bars[:4, :6]}, truth=bars)
+    Recorder(tmp_path / "set", hdr=True).add(bars[:4, :6], bars)
+    for truth in (Clip(tmp_path / "clip").picture("hr", 0), read_colour(tmp_path / "set/hr/00000.exr")):
+        assert truth / (1 + truth) == pytest.approx(0.5, abs=1e-3)
+
+
+def test_bits_and_alpha_are_kept(tmp_path):
+    colour = noise_bytes(4, 6, 4).astype(np.uint16) * 4
+    with pytest.raises(InputError, match="bits=10"):
+        ClipRecorder(tmp_path / "clip", DISPLAY).add(**frame() | {"colour": colour})
+    with pytest.raises(InputError, match="bits=10"):
+        Recorder(tmp_path / "set").add(colour, colour.repeat(2, 0).repeat(2, 1))
+    ClipRecorder(tmp_path / "clip", DISPLAY, bits=10, alpha="straight").add(**frame() | {"colour": colour})
+    clip = Clip(tmp_path / "clip")
+    assert clip.alpha == "straight" and clip[0].colour / 65535 == pytest.approx(colour / 1023, abs=1e-5)
+    assert clip[0].rgb / 255 == pytest.approx(colour[..., :3] / 1023, abs=0.002)
+
+
+@pytest.mark.parametrize(
+    "stored, expected",
+    [
+        (np.array(0x04010203, [("bgra8", "<u4")]), np.uint8([1, 2, 3, 4])),
+        (np.array(1023 | 341 << 20 | 3 << 30, [("rgb10_a2", "<u4")]), np.uint16([65535, 0, 21845, 65535])),
+        (np.array(0x3C0 | 0x400 << 11 | 0x1C0 << 22, [("rg11_b10", "<u4")]), np.float32([1, 2, 0.5])),
+        (np.array([1, 2, 3, 0.5], ">f2"), np.float32([1, 2, 3, 0.5])),
+    ],
+)
+def test_an_engine_may_write_its_render_targets_as_they_are(stored, expected, tmp_path):
+    given = frame()
+    parts = {"depth": given["depth"], "motion": given["motion"], "reactive": given["depth"]}
+    parts |= {"lr": np.full((4, 6, *stored.shape), stored), "hr": np.full((12, 18, *stored.shape), stored)}
+    for part, array in parts.items():
+        (tmp_path / part).mkdir()
+        with (tmp_path / part / "0000.NPY").open("wb") as file:
+            np.save(file, array)
+    notes = {"format": 2, "jitter": [[0.25, 0.5]], "display_size": DISPLAY, "top_row_first": False}
+    (tmp_path / "clip.json").write_text(json.dumps(notes))
+    clip = Clip(tmp_path)
+    read = clip[0]
+    assert read.colour.dtype == expected.dtype and (read.colour == expected).all()
+    assert clip.picture("hr", 0) == pytest.approx(np.full((6, 9, 3), read.rgb[0, 0]))
+    assert read.jitter == (0.25, -0.5) and np.array_equal(read.motion, given["motion"][::-1] * (1, -1))
+    assert np.array_equal(read.depth, given["depth"][::-1]) and np.array_equal(read.reactive, read.depth)
+
+
 def test_the_stored_clip_of_format_1_opens():
     clip = Clip(STORED)
     assert [(read.jitter, read.reset) for read in clip] == [((0.25, -0.125), False), ((0.25, -0.115), True)]
@@ -137,17 +237,33 @@ def note(**changes):
     [
         (lambda folder: (folder / "clip.json").unlink(), "no clip.json"),
         (lambda folder: (folder / "clip.json").write_text("{"), "cannot read"),
-        (note(format=2), "upgrade"),
+        (note(format=3), "upgrade"),
         (note(jitter=[[0, 0]]), "each of the 2 frames"),
         (note(jitter="none"), "'jitter'"),
+        (note(jitter=[[True, 0], [0, 0]]), "'jitter'"),
         (note(resets=[2]), "'resets'"),
+        (note(resets=[False, True]), "'resets'"),
+        (note(resets=[0, 0]), "'resets'"),
+        (note(format=True), "'format'"),
+        (note(motion_scale=[0, 0]), "'motion_scale'"),
+        (note(pre_exposure=[1, 0]), "'pre_exposure'"),
+        (note(pre_exposure=[1]), "'pre_exposure'"),
+        (note(format=2, exposure="auto"), "'exposure'"),
+        (note(format=2, display_size=[9.5, 6]), "'display_size'"),
+        (note(jittered_motion="false"), "'jittered_motion'"),
+        (note(depth={"infinite_far": "false"}), "'depth'"),
+        (note(motion_scales=[3, 3]), "looks like 'motion_scale'"),
+        (note(preExposure=2), "looks like 'pre_exposure'"),
+        (note(resest=[0]), "looks like 'resets'"),
+        (note(depth_convention={}), "looks like 'depth'"),
+        (lambda folder: (folder / "clip.json").write_text('{"resets": [], "resets": [1]}'), "two values"),
         (note(depth={"kind": "upside down"}), "'depth'"),
         (lambda folder: shutil.rmtree(folder / "lr"), "no frames"),
         (lambda folder: (folder / "depth" / "0001.npy").unlink(), "no depth"),
         (lambda folder: (folder / "motion" / "0001.npy").unlink(), "no motion"),
         (lambda folder: (folder / "motion" / "0001.npy").write_text("text"), "cannot read"),
-        (lambda folder: np.save(folder / "motion" / "0001.npy", np.zeros((2, 4, 6))), "HxWx2"),
-        (lambda folder: np.save(folder / "motion" / "0001.npy", np.zeros((6, 9, 2))), "must be 6x4"),
+        (lambda folder: np.save(folder / "motion" / "0001.npy", np.zeros((4, 6, 3))), "HxWx2"),
+        (lambda folder: np.save(folder / "motion" / "0001.npy", np.zeros((6, 8, 2))), "must be 6x4"),
         (lambda folder: write_picture(folder / "hr" / "0007.png", noise_bytes(6, 9, 3)), "belongs to no frame"),
     ],
 )
@@ -155,4 +271,11 @@ def test_a_bad_clip_is_refused_with_its_cause(spoil, cause, tmp_path):
     folder = shutil.copytree(STORED, tmp_path / "clip")
     spoil(folder)
     with pytest.raises(InputError, match=cause):
-        list(Clip(folder))
+        clip = Clip(folder)
+        assert list(clip) and clip.display_size
+
+
+def test_the_own_notes_of_a_format_1_clip_stay_notes(tmp_path):
+    folder = shutil.copytree(STORED, tmp_path / "clip")
+    note(exposure="auto", top_row_first=False, alpha=0.5, preset="quality", motion_blur=[0, 1], formats="png")(folder)
+    assert np.array_equal(Clip(folder)[1].colour, frame(1)["colour"])

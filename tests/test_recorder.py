@@ -12,6 +12,7 @@ from support import noise, noise_bytes, rsr, sample_frame
 from rsr_runtime import PRESETS, InputError, Recorder, record, render_settings
 from rsr_runtime.data import recorder
 from rsr_runtime.data.images import read_picture, write_picture
+from rsr_runtime.data.storing import average_down
 from rsr_runtime.frames.colour import tone_map
 from rsr_runtime.quality.pairs import PairSpec, find_scenes
 
@@ -108,7 +109,7 @@ def test_an_hdr_set_trains(tmp_path, capsys):
     light = (sample_frame()[:120, :200] / 100) ** 4
     for left in (0, 60, 120):
         truth = light[:, left : left + 80]
-        Recorder(tmp_path, hdr=True).add(recorder.average_down(truth, 2), truth)
+        Recorder(tmp_path, hdr=True).add(average_down(truth, 2), truth)
     assert rsr("train", tmp_path, "--network", "fast", "--steps", 40, "-o", tmp_path / "m.safetensors") == 0
     assert "gained nothing" not in capsys.readouterr().out
 

@@ -2,8 +2,11 @@
 
 import dataclasses
 import json
+import math
 import os
 from collections.abc import Mapping
+from contextlib import ExitStack, suppress
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -14,17 +17,19 @@ from ..errors import InputError
 from ..frames.camera_motion import camera_motion
 from ..frames.depth import STANDARD_DEPTH, DepthConvention
 from ..frames.limits import check_input_size
-from .clips import FORMAT_VERSION, NATIVE, NOTES, PLAIN, TRUTH
-from .files import replacing, write_file
+from .arrays import is_array, write_array
+from .clip_notes import ALPHA_MODES, FORMAT_VERSION, NOTES, STORAGE_KEYS, check_spelling
+from .clips import NATIVE, PARTS, PLAIN, TRUTH, frame_name
+from .files import write_file
 from .images import check_depth, to_bytes, write_picture
-from .recorder import average_to, rgb_to_store
+from .storing import Samples, Size, size_of
 
 
 class ClipRecorder:
-    """Writes one clip into `folder`, which must be new or empty. After each `add` the clip is whole.
+    """Writes one clip into `folder`, which must be new or empty. It keeps every finished frame, even if killed.
 
-    Give it what the upscaler gets, with the same `hdr`, `depth_convention` and `motion_scale`. For textures as OpenGL
-    reads them back, with their jitter and motion, set `top_row_first=False`. `notes` go into clip.json.
+    Give it what the upscaler gets, and the same options. For textures as OpenGL reads them back, with their jitter and
+    motion, set `top_row_first=False`. `notes` go into clip.json.
     """
 
     def __init__(
@@ -33,8 +38,11 @@ class ClipRecorder:
         display_size: tuple[int, int],
         *,
         hdr: bool = False,
+        bits: int | None = None,
+        alpha: str | None = None,
         depth_convention: DepthConvention = STANDARD_DEPTH,
         motion_scale: tuple[float, float] = (1, 1),
+        jittered_motion: bool = False,
         top_row_first: bool = True,
         notes: Mapping[str, Any] | None = None,
     ) -> None:
@@ -42,20 +50,28 @@ class ClipRecorder:
         if min(width, height) < 1:
             raise InputError(f"a display of {width}x{height} is empty; give the size that the upscaler puts out")
         check_input_size(width, height, "the display")
+        if alpha not in (None, *ALPHA_MODES):
+            raise InputError(f"alpha is {alpha!r}; choose one of {', '.join(ALPHA_MODES)}")
+        if not any(_pair(motion_scale, "motion_scale")):
+            raise InputError("a motion_scale of (0, 0) would cancel all motion; give (1, 1) for vectors in pixels")
         self.folder, self.display_size = Path(folder), (width, height)
-        self._hdr, self._down = hdr, 1 if top_row_first else -1
+        self._samples, self._down = Samples(hdr, bits), 1 if top_row_first else -1
         self._convention = depth_convention
-        self._render_size: tuple[int, int] | None = None
         self._notes: dict[str, Any] = {
-            **json.loads(json.dumps(dict(notes or {}))),
             "format": FORMAT_VERSION,
             "display_size": self.display_size,
             "depth": _changed_fields(depth_convention),
+            "alpha": alpha or "independent",
             "motion_scale": _pair(motion_scale, "motion_scale"),
+            "jittered_motion": bool(jittered_motion),
+            "finished_frames": 0,
             "resets": [],
             "jitter": [],
         }
-        self._claim_folder()
+        self._notes = _own_notes(notes or {}, self._notes) | self._notes
+        self._last_jitter: np.ndarray | None = None  # as a share of the frame's size
+        if self.folder.exists() and (not self.folder.is_dir() or any(self.folder.glob("[!.]*"))):
+            raise self._in_use()
 
     def __len__(self) -> int:
         return len(self._notes["jitter"])
@@ -70,85 +86,122 @@ class ClipRecorder:
         reprojection: ArrayLike | None = None,
         reset: bool = False,
         reactive: np.ndarray | None = None,
+        pre_exposure: float = 1.0,
+        exposure: float | None = None,
         truth: np.ndarray | None = None,
         plain: np.ndarray | None = None,
         native: np.ndarray | None = None,
     ) -> None:
-        """Stores the next frame. A refused frame leaves the clip as it was.
+        """Stores the next frame, which may have another size than the last. A refused frame leaves the clip as it was.
 
         The last three are drawn with no jitter. `truth`, which training and scoring need, is the display's size or a
         whole multiple of it, which is averaged down. The baselines `plain` and `native` have the render size and the
         display's.
         """
-        pictures = {"lr": rgb_to_store(colour, "colour", self._hdr)}
-        size = self._render_size or (pictures["lr"].shape[1], pictures["lr"].shape[0])
+        size = self._samples.size(colour, "colour")
         check_input_size(*size)
         if size[0] > self.display_size[0] or size[1] > self.display_size[1]:
             raise InputError(f"the frame is {size[0]}x{size[1]}, larger than the display; give the display's size")
-        _check_shape(pictures["lr"], "colour", size, 3)
         rows, (x, y) = np.s_[:: self._down], _pair(jitter, "jitter")
-        depth, jitter = _check_shape(check_depth(np.asarray(depth), "depth"), "depth", size)[rows], (x, y * self._down)
-        motion = self._motion_to_store(motion, reprojection, depth, jitter)
+        jitter = x, y * self._down
+        notes = self._notes_with(jitter, reset, pre_exposure, exposure)
+        depth = _check_shape(check_depth(np.asarray(depth), "depth"), "depth", size)[rows]
+        arrays = {"depth": depth, "motion": self._motion_to_store(motion, reprojection, depth, jitter)}
+        pictures = {"lr": self._samples.convert(colour, size, "colour", channels=4)}
         if truth is not None:
-            pictures[TRUTH] = average_to(rgb_to_store(truth, "the truth", self._hdr), self.display_size)
+            pictures[TRUTH] = self._samples.averaged(truth, self.display_size, exposure)
         for part, picture, wanted in ((PLAIN, plain, size), (NATIVE, native, self.display_size)):
             if picture is not None:
-                pictures[part] = _check_shape(rgb_to_store(picture, part, self._hdr), part, wanted, 3)
-        mask = None if reactive is None else to_bytes(_check_shape(reactive, "reactive", size))
+                pictures[part] = self._samples.convert(picture, wanted, part)
 
-        name = f"{len(self):04d}"
-        for part, array in (("depth", depth), ("motion", motion)):
-            with replacing(self.folder / part / f"{name}.npy") as scratch:
-                np.save(scratch, array)
-        if mask is not None:
-            write_picture(self.folder / "reactive" / f"{name}.png", mask[rows])
-        notes = self._notes | {"jitter": [*self._notes["jitter"], jitter]}
+        name = frame_name(len(self))
+        files = {f"{part}/{name}.npy": array for part, array in arrays.items()}
+        if reactive is not None:
+            files[f"reactive/{name}.png"] = _mask_to_store(np.asarray(reactive), size)[rows]
+        files |= {f"{part}/{name}{self._samples.suffix}": picture[rows] for part, picture in pictures.items()}
+        self._commit(files, notes)
+        self._notes, self._last_jitter = notes, np.divide(jitter, size)
+
+    def _notes_with(
+        self, jitter: tuple[float, float], reset: bool, pre_exposure: float, exposure: float | None
+    ) -> dict[str, Any]:
+        notes = self._notes | {"jitter": [*self._notes["jitter"], jitter], "finished_frames": len(self) + 1}
         if reset:
             notes["resets"] = [*notes["resets"], len(self)]
-        self._commit(name, {part: picture[rows] for part, picture in pictures.items()}, notes)
-        self._notes, self._render_size = notes, size
+        for key, value, usual in (("pre_exposure", pre_exposure, 1), ("exposure", exposure, None)):
+            if value is not None and not (isinstance(value, Real) and 0 < float(value) < math.inf):
+                raise InputError(f"{key} is {value!r}; give a number above 0")
+            if value != usual or key in notes:
+                notes[key] = [*notes.get(key, [usual] * len(self)), value and float(value)]
+        return notes
 
     def _motion_to_store(
         self, motion: np.ndarray | None, reprojection: ArrayLike | None, depth: np.ndarray, jitter: tuple[float, float]
     ) -> np.ndarray:
         """With the top row first and y down, as `depth` and `jitter` are already, in the units of `motion_scale`."""
         if motion is None and reprojection is not None:
-            return camera_motion(depth, jitter, reprojection, self._convention) / np.float32(
-                self._notes["motion_scale"]
-            )
+            motion = camera_motion(depth, jitter, reprojection, self._convention)
+            if self._notes["jittered_motion"] and self._last_jitter is not None:
+                motion += self._last_jitter * size_of(depth) - jitter
+            return motion / np.float32([scale or 1 for scale in self._notes["motion_scale"]])
         if motion is None or reprojection is not None:
             raise InputError("a frame needs motion= or reprojection=; give one of them")
-        motion = _check_shape(np.asarray(motion), "motion", (depth.shape[1], depth.shape[0]), 2)
+        motion = np.asarray(motion)
+        if motion.shape != (*self.display_size[::-1], 2):
+            _check_shape(motion, "motion", size_of(depth), 2)
         if motion.dtype.kind != "f":
             raise InputError(f"motion is {motion.dtype}; give half or float vectors")
         return motion[:: self._down] * np.array([1, self._down], motion.dtype)
 
-    def _commit(self, name: str, pictures: dict[str, np.ndarray], notes: dict[str, Any]) -> None:
-        """Pictures that clip.json does not list would spoil the clip, so a failure takes them back."""
-        paths = {part: self.folder / part / (name + (".exr" if self._hdr else ".png")) for part in pictures}
-        try:
-            for part, picture in pictures.items():
-                write_picture(paths[part], picture)
-            write_file(self.folder / NOTES, json.dumps(notes) + "\n")
-        except BaseException:
-            for path in (*paths.values(), self.folder / "reactive" / f"{name}.png"):
-                path.unlink(missing_ok=True)
-            raise
+    def _commit(self, files: dict[str, np.ndarray], notes: dict[str, Any]) -> None:
+        """A frame counts once clip.json lists it. A failure before that takes back its files and folders."""
+        with ExitStack() as undo:
+            if not len(self):
+                try:
+                    (self.folder / "lr").mkdir(parents=True)  # of two recorders on one folder, the second fails here
+                except FileExistsError:
+                    raise self._in_use() from None
+                undo.callback(self._remove_empty_parts)
+            for name, content in files.items():
+                path = self.folder / name
+                (write_array if is_array(path) else write_picture)(path, content)
+                undo.callback(path.unlink)
+            path, text = self.folder / NOTES, json.dumps(notes) + "\n"
+            try:
+                write_file(path, text)
+            finally:
+                if path.is_file() and path.read_text() == text:  # an interrupt may come just after the write
+                    undo.pop_all()
 
-    def _claim_folder(self) -> None:
-        taken = InputError(f"{self.folder} is in use, and a clip is never overwritten; choose a new or empty folder")
-        if self.folder.exists() and (not self.folder.is_dir() or any(self.folder.glob("[!.]*"))):
-            raise taken
-        try:
-            (self.folder / "lr").mkdir(parents=True)  # of two recorders that start together, one fails here
-        except FileExistsError:
-            raise taken from None
+    def _remove_empty_parts(self) -> None:
+        for part in PARTS:
+            with suppress(OSError):
+                (self.folder / part).rmdir()
+
+    def _in_use(self) -> InputError:
+        return InputError(f"{self.folder} is in use, and a clip is never overwritten; choose a new or empty folder")
 
 
-def _check_shape(array: np.ndarray, what: str, size: tuple[int, int], *channels: int) -> np.ndarray:
+def _own_notes(notes: Mapping[str, Any], recorded: Mapping[str, Any]) -> dict[str, Any]:
+    """The user's. One that would change how the files are read gets another name."""
+    own: dict[str, Any] = json.loads(json.dumps(dict(notes)))
+    for key in own.keys() & {"pre_exposure", "exposure"}:
+        raise InputError(f"'{key}' is a key of the clip's own; give it to add(), or give your note another name")
+    own = {f"noted_{key}" if key in STORAGE_KEYS.keys() - recorded.keys() else key: own[key] for key in own}
+    check_spelling(own | dict(recorded), "the notes")
+    return own
+
+
+def _mask_to_store(mask: np.ndarray, size: Size) -> np.ndarray:
+    if mask.dtype.kind != "f" and mask.dtype not in (bool, np.uint8, np.uint16):
+        raise InputError(f"reactive is {mask.dtype}; give bool, uint8, uint16 or float")
+    return to_bytes(_check_shape(mask[..., 0] if mask.shape[2:] == (1,) else mask, "reactive", size))
+
+
+def _check_shape(array: np.ndarray, what: str, size: Size, *channels: int) -> np.ndarray:
     wanted = (size[1], size[0], *channels)
-    if np.shape(array) != wanted:
-        raise InputError(f"{what} has the shape {np.shape(array)}; in this clip it must have {wanted}")
+    if array.shape != wanted:
+        raise InputError(f"{what} has the shape {array.shape}; with this colour it must have {wanted}")
     return array
 
 

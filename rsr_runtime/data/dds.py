@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ..frames.colour import from_unit
 from ..frames.limits import check_input_size
+from .packed import rg11_b10, rgb10_a2
 
 MAGIC = b"DDS "
 HEADER_BYTES, EXTENDED_HEADER_BYTES = 128, 148
@@ -17,17 +17,6 @@ OLD_GREYS = {(0x20000, 8): GREY, (0x20001, 16): GREY_ALPHA}  # by the header's f
 TEXTURE_2D, CUBE = 3, 4
 ALPHA_MODES = {1: "straight", 2: "premultiplied"}
 OLD_CODES = {36: 11, 111: 54, 113: 10, 114: 41, 116: 2}  # Direct3D 9's formats, as DXGI's
-
-
-def _rgb10_a2(words: np.ndarray) -> np.ndarray:
-    white = np.array([1023, 1023, 1023, 3], np.uint32)
-    return from_unit((words >> np.array([0, 10, 20, 30], np.uint32) & white) / white, np.dtype(np.uint16))
-
-
-def _rg11_b10(words: np.ndarray) -> np.ndarray:
-    """Each is a half float with no sign and fewer digits."""
-    channels = (words & 0x7FF) << 4, (words >> 11 & 0x7FF) << 4, (words >> 22) << 5
-    return np.dstack(channels).astype(np.uint16).view(np.float16)
 
 
 def _depth24(words: np.ndarray) -> np.ndarray:
@@ -40,8 +29,8 @@ LAYOUTS: dict[int, tuple[str, int, Callable[[np.ndarray], np.ndarray]]] = {
     6: ("<f4", 3, np.asarray),
     **dict.fromkeys((9, 10), ("<f2", 4, np.asarray)),
     11: ("<u2", 4, np.asarray),
-    **dict.fromkeys((23, 24), ("<u4", 1, _rgb10_a2)),
-    26: ("<u4", 1, _rg11_b10),
+    **dict.fromkeys((23, 24), ("<u4", 1, rgb10_a2)),
+    26: ("<u4", 1, rg11_b10),
     27: ("u1", 4, np.asarray),
     90: ("u1", 4, lambda samples: samples[..., [2, 1, 0, 3]]),
     GREY: ("u1", 1, np.asarray),

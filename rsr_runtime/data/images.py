@@ -7,9 +7,11 @@ import numpy as np
 from ..errors import InputError
 from ..frames.colour import bounded, encode_srgb, to_bytes
 from ..frames.limits import check_input_size
+from .arrays import is_array, read_array
 from .picture import FORMAT_NAMES, FORMATS, Metadata, Picture, image_format
 
 __all__ = [
+    "as_rgb",
     "check_depth",
     "find_depth",
     "image_format",
@@ -41,7 +43,12 @@ def read_picture(path: Path) -> Picture:
 
 def read_colour(path: Path) -> np.ndarray:
     """HxWx3: 8-bit RGB, or the linear light of a float file."""
-    pixels = np.atleast_3d(read_picture(path).pixels)
+    return as_rgb(read_picture(path).pixels)
+
+
+def as_rgb(pixels: np.ndarray) -> np.ndarray:
+    """HxWx3: 8 bits, or floats as they are."""
+    pixels = np.atleast_3d(pixels)
     colour = pixels[..., :3] if pixels.shape[2] >= 3 else pixels[..., :1].repeat(3, axis=2)
     return colour if colour.dtype.kind == "f" else to_bytes(colour)
 
@@ -63,14 +70,8 @@ def write_picture(path: Path, pixels: np.ndarray, metadata: Metadata | None = No
 
 
 def read_depth(path: Path) -> np.ndarray:
-    if path.suffix.lower() == ".npy":
-        try:
-            depth = np.load(path, mmap_mode="r", allow_pickle=False)
-        except (OSError, ValueError, EOFError) as error:
-            raise InputError(f"cannot read {path} ({error}); save depth with numpy.save") from None
-    else:
-        depth = _decode(path, depth=True).pixels
-    return np.array(check_depth(depth, str(path)))
+    depth = read_array(path) if is_array(path) else _decode(path, depth=True).pixels
+    return np.ascontiguousarray(check_depth(depth, str(path)))
 
 
 def check_depth(depth: np.ndarray, what: str) -> np.ndarray:

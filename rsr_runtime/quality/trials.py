@@ -67,12 +67,12 @@ class Contestants(ExitStack):
         for index in range(scored[-1] + 1) if temporal else scored:
             frame = clip[index]
             inputs = frame.inputs | {"reset": frame.reset or index == 0, "output_size": size}
-            results = {label: self._run(label, convention, frame.colour, **inputs) for label in temporal}
+            results = {label: self._run(label, convention, frame.rgb, **inputs) for label in temporal}
             if (truth := clip.picture(TRUTH, index)) is None:
                 continue
             plain = clip.picture(PLAIN, index)
-            source = frame.colour if plain is None else plain
-            offset = np.multiply(frame.jitter, size) / clip.render_size * (plain is None)
+            source = frame.rgb if plain is None else plain
+            offset = np.multiply(frame.jitter, size) / frame.size * (plain is None)
             pictures = {"bicubic": shifted(bicubic(displayed(source), *size), -offset)}
             for label in self.models:
                 if label in temporal:
@@ -82,7 +82,7 @@ class Contestants(ExitStack):
                     pictures[label] = shifted(displayed(picture), -offset)
             if (native := clip.picture(NATIVE, index)) is not None:
                 pictures[NATIVE] = displayed(native)
-            motion = frame.motion if index - 1 in scored and not frame.reset else None
+            motion = frame.render_motion if index - 1 in scored and not frame.reset else None
             yield Trial(str(clip.paths[index]), pictures, displayed(truth), clip.hdr, motion)
 
     def _run(self, label: str, convention: DepthConvention, colour: np.ndarray, **inputs: Any) -> np.ndarray:
