@@ -22,6 +22,7 @@ class Geometry(NamedTuple):
     band_rows: int = 0
     out_top: int = 0  # the rows of the output that the band completes
     out_rows: int = 0
+    display_motion: int = 0  # 1 if the motion picture is a whole one of the output's size, and not like the colour
 
     def pack(self) -> bytes:
         return _GEOMETRY.pack(*self)
@@ -38,6 +39,10 @@ class Constants(NamedTuple):
     jitter_y: float = 0.0
     motion_scale_x: float = 1.0
     motion_scale_y: float = 1.0
+    motion_offset_x: float = 0.0  # added to each scaled vector, in the motion picture's pixels
+    motion_offset_y: float = 0.0
+    pre_exposure: float = 1.0
+    exposure: float = 0.0  # with 0 it comes from the picture `exposure`, and failing that from metering
     # A point was at (last_x, last_y) / last_w in the last frame's clip space. Each is a sum over this frame's clip x
     # and y, the value that `nearness` starts from (1 - depth, depth, or 1 / depth, by its kind), and 1.
     last_x_by_x: float = 1.0

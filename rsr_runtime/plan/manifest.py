@@ -25,6 +25,7 @@ def describe(plan: Plan, defaults: Constants) -> dict[str, Any]:
     ]
     return {
         "frame": {"bytes": FRAME_BYTES, "fields": fields},
+        **({"options": list(plan.request.options())} if plan.request.open_options else {}),
         "resources": [_resource(plan, resource, name) for resource, name in names.items()],
         "steps": [
             {
@@ -35,6 +36,7 @@ def describe(plan: Plan, defaults: Constants) -> dict[str, Any]:
                 "group_size": step.group_size,
                 "shared_bytes": step.local_bytes,
             }
+            | ({"only_if": step.only_if} if step.only_if else {})
             for step in plan.steps
         ],
         "bands": {
@@ -49,6 +51,7 @@ def describe(plan: Plan, defaults: Constants) -> dict[str, Any]:
 
 
 def _resource(plan: Plan, resource: Resource, name: str) -> dict[str, Any]:
+    links = {"swaps_with": resource.swaps_with, "view_of": resource.view_of}
     return {
         "name": name,
         "kind": resource.kind,
@@ -62,4 +65,6 @@ def _resource(plan: Plan, resource: Resource, name: str) -> dict[str, Any]:
         ],
         "binding": plan.bindings[resource].opengl,
         "vulkan_binding": plan.bindings[resource].vulkan,
+        **{key: other for key, other in links.items() if other},
+        **({"filter": resource.filter} if resource.kind == "texture" else {}),
     }

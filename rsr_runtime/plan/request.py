@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ..frames.depth import DEPTH_KINDS
 from ..model import Model
 
 ELEMENT_BYTES = {"UINT8": 1, "UINT16": 2, "FLOAT16": 2, "FLOAT32": 4, "RGB10_A2": 1, "HIGH24": 4, "LOW24": 4}
 ALPHA_MODES = ("straight", "premultiplied", "independent")
+ALPHA_CODES = ("none", "independent", "straight", "premultiplied")
 PLAIN_SWIZZLE = "RGBA"
 THUMBNAIL_RATIO = 16  # past it, the filter is too wide for one work-item's loops
 
@@ -56,6 +58,23 @@ class Request:
     depth_kind: str = "standard"
     sharpen: bool = False
     resample: str = "none"  # as `resampling` names it
+    display_motion: bool = False  # it sizes the resource `motion`. Kernels go by the geometry's field of this name
+    shows_kept: bool = False  # a temporal plan also writes `kept`: the share of its history that each cell kept
+    open_options: bool = False  # the shaders leave `options` to the host, and serve all that this request names
+
+    def options(self) -> dict[str, int]:
+        """What a host may choose for one and the same shader. kernels/pixels/formats.cl names the values."""
+        planes = [picture.name for picture in self.planes]
+        return {
+            "HDR": int(self.pixels.hdr),
+            "SRGB": int(self.pixels.srgb),
+            "ALPHA": ALPHA_CODES.index(self.pixels.alpha) if self.pixels.has_alpha else 0,
+            "DEPTH_KIND": DEPTH_KINDS.index(self.depth_kind),
+            "HAS_MOTION": int("motion" in planes),
+            "HAS_REACTIVE": int("reactive" in planes),
+            "HAS_EXPOSURE": int("exposure" in planes),
+            "SHARPENED": int(self.sharpen),
+        }
 
     def defines(self) -> dict[str, int | str]:
         """For the files in kernels/pixels."""
@@ -68,12 +87,8 @@ class Request:
             "SOURCE_CHANNELS": pixels.channels,
             "TARGET_CHANNELS": pixels.target.channels,
             "BGR": int(pixels.bgr),
-            "HDR": int(pixels.hdr),
-            "SRGB": int(pixels.srgb),
-            "ALPHA": pixels.alpha.upper() if pixels.has_alpha else "NO_ALPHA",
             "SOURCE_GAIN": f"{gain!r}f",
             "TARGET_GAIN": f"{1.0 if pixels.raw else 1 / gain!r}f",
-            "DEPTH_KIND": self.depth_kind.upper(),
             "SHRINKS": int(self.resample == "shrink"),
             **({"SWIZZLED(pixel)": swizzled} if pixels.swizzle != PLAIN_SWIZZLE else {}),
         }

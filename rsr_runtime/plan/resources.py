@@ -69,15 +69,23 @@ class Resource:
     size: tuple[Extent, ...]
     grid: str = "none"
     content: bytes | None = field(default=None, repr=False)  # what it holds before the first frame
+    swaps_with: str = ""  # the two trade their memory after each frame
+    view_of: str = ""  # it has no memory of its own, and reads what an earlier step of the frame wrote under that name
+    filter: str = "nearest"  # "linear" for a texture that needs a bilinear sampler, which clamps to the edge
+
+    @property
+    def has_texels(self) -> bool:
+        return self.kind in ("texture", "image")
 
     @property
     def is_picture(self) -> bool:
-        return self.kind in ("texture", "image")
+        """Whether it is one of the caller's."""
+        return self.has_texels and self.lifetime in ("input", "output")
 
     @property
     def key(self) -> object:
         """Plans share a buffer by its name, unless it comes with content."""
-        return self.name if self.content is None else self
+        return (self.view_of or self.name) if self.content is None else self
 
     def bytes_at(self, geometry: Geometry) -> int:
         return sum(part.bytes * part.across.at(geometry) * part.down.at(geometry) for part in self.size)
@@ -86,9 +94,11 @@ class Resource:
 FRAME = Resource("frame", "uniform", "input", "FRAME", 1, (Extent(FRAME_BYTES),))
 
 
-def input_picture(picture: Picture) -> Resource:
-    size = Extent(picture.bytes, RENDER.across(0, 1), RENDER.down(1))
-    return Resource(picture.name, "texture", "input", picture.element, picture.channels, (size,), RENDER.follows)
+def input_picture(picture: Picture, grid: Grid | None = RENDER) -> Resource:
+    """With no grid, it is one pixel."""
+    size = Extent(picture.bytes, grid.across(0, 1), grid.down(1)) if grid else Extent(picture.bytes)
+    follows = grid.follows if grid else "none"
+    return Resource(picture.name, "texture", "input", picture.element, picture.channels, (size,), follows)
 
 
 def output_picture(picture: Picture) -> Resource:

@@ -45,7 +45,7 @@ def make_schedule(plan: Plan, geometry: Geometry, largest: Geometry | None = Non
     # A temporal frame's bands are the display's, so a new render size need not change them.
     width = whole.width if plan.grid.follows == "display" else geometry.width
     cuts = _cut(plan, geometry, width)
-    sizes = {resource: resource.bytes_at(whole) for resource in plan.resources}
+    sizes = {resource: resource.bytes_at(whole) for resource in plan.resources if not resource.view_of}
     needs = {each: max(each.bytes_at(cut._replace(width=width)) for cut in cuts) for each in _scratch(plan)}
     for resource in needs:
         # A smaller viewport in fewer bands may come closer to the limit, and must find its memory there already.

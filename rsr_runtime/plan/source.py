@@ -56,6 +56,10 @@ def _join(plan: Plan, step: Step, head: list[str], access: tuple[str, str], entr
     if pictures or "samples" in used:  # other steps are the same for every format, and compile once
         defines |= plan.request.defines() | {f"USES_{picture.name.upper()}": 1 for picture in pictures}
         defines |= {f"{picture.name.upper()}_ELEMENT": picture.format for picture in pictures}
+        if plan.request.open_options:
+            sections.append(Section(("options.glsl",), {}))
+        else:
+            defines |= plan.request.options()
         sections.append(Section(("pixels/formats.cl", access[0]), {}))
     for picture in pictures:
         if picture.lifetime == "input":

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .request import Request
-from .resources import FRAME, Count, Grid, Resource, input_picture, output_picture
+from .resources import DISPLAY, FRAME, RENDER, Count, Grid, Resource, input_picture, output_picture
 from .stages import Stage
 from .variants import Variant
 
@@ -38,6 +38,7 @@ class Step:
     local_bytes: int = 0
     macs: float = 0  # for each place of the network's grid
     traffic: float = 0  # bytes that must pass device memory, for each such place
+    only_if: str = ""  # an option. A host that chooses the options itself leaves the step out where that is 0
 
     @cached_property
     def resources(self) -> tuple[Resource, ...]:
@@ -93,7 +94,8 @@ class Plan:
     @cached_property
     def bindings(self) -> dict[Resource, Binding]:
         """Textures are in the request's order. Steps take turns at the binding of their weights."""
-        inputs = [self.pictures[picture.name] for picture in (self.request.pixels.source, *self.request.planes)]
+        names = (picture.name for picture in (self.request.pixels.source, *self.request.planes))
+        inputs = [self.pictures[name] for name in names if name in self.pictures]
         slots = list(dict.fromkeys((resource.kind, resource.name) for resource in (FRAME, *inputs, *self.resources)))
         bindings = {}
         for resource in self.resources:
@@ -120,7 +122,9 @@ class WeightTable:
 
 
 def picture_resources(request: Request) -> dict[str, Resource]:
-    inputs = {picture.name: input_picture(picture) for picture in (request.pixels.source, *request.planes)}
+    grids = {"exposure": None, "motion": DISPLAY if request.display_motion else RENDER}
+    pictures = (request.pixels.source, *request.planes)
+    inputs = {picture.name: input_picture(picture, grids.get(picture.name, RENDER)) for picture in pictures}
     return inputs | {"target": output_picture(request.pixels.target)}
 
 
