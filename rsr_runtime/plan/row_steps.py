@@ -59,7 +59,7 @@ class RowSteps:
         ring_rows = _ring_rows(stages, margins, stored, strips.rows)
         lanes = strips.width * strips.vectors
         accessors: dict[Stage, str] = {}
-        sections, runs = [Section(("rows/spectrum.cl",), {})], []
+        sections, runs = [Section(("rows/phases.cl", "rows/spectrum.cl"), {})], []
         ring_at = strips.width  # loads reach a lane before a ring
         staging = 3 * 16 * lanes + 8  # packing stages a whole row
         for number, stage in enumerate(stages):
@@ -91,7 +91,7 @@ class RowSteps:
                 runs.append(f"run{number}(ARGUMENTS 0);")
             accessors[stage] = f"read{number}" if stage in stored else f"value{number}"
             sections.append(Section(tuple(f"rows/{file}.cl" for file in files), defines))
-        libraries = ["rows/eights.cl", "rows/phases.cl"]
+        libraries = ["rows/eights.cl"]
         cache_defines: dict[str, int | str] = {}
         cache_size = 0
         if self.model.temporal:
@@ -117,7 +117,7 @@ class RowSteps:
         reads = tuple(dict.fromkeys(self.resources[name] for stage in stages for name in stage.reads))
         writes = tuple(dict.fromkeys(self.resources[name] for stage in stages for name in stage.writes))
         if any(resource.is_picture for resource in reads + writes):
-            sections.insert(0, Section(tuple(libraries), {}))
+            sections.insert(1, Section(tuple(libraries), {}))
         weights = table.array()
         spilling = [stage for stage in stages if stage.op in ("save", "restore")]
         spilled_bytes = sum(stage.channels * stage.scale2**2 for stage in spilling)
