@@ -2,20 +2,20 @@
 
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from queue import Empty, SimpleQueue
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
 
-from .errors import OutOfMemoryError
+from .errors import RsrError
 from .model import DEFAULT_MODEL, ModelSource
-from .plan.frame import Constants
 from .plan.layers import unpack_maps
 from .plan.schedule import Schedule
 from .runtime.arrays import ArrayLane
 from .runtime.choice import array_backend, backend_for_arrays
 from .runtime.frontend import Frontend
-from .runtime.options import Options, Pair, Size, Viewport
+from .runtime.options import Options, Size, Viewport
 from .runtime.pipeline import Framing
+from .runtime.temporal import Call, TemporalArguments
 from .runtime.timings import Timings
 
 FRAMES_IN_FLIGHT = 2
@@ -23,6 +23,8 @@ FRAMES_IN_FLIGHT = 2
 
 class Upscaler(Frontend):
     """Create it once and call it for every frame. Calls from several threads take turns."""
+
+    _takes_textures = False
 
     def __init__(self, model: ModelSource = DEFAULT_MODEL, **options: Unpack[Options]) -> None:
         super().__init__(model, options)
@@ -42,52 +44,42 @@ class Upscaler(Frontend):
         frame: np.ndarray,
         depth: np.ndarray | None = None,
         *,
-        motion: np.ndarray | None = None,
-        jitter: Pair | None = None,
-        reset: bool = False,
-        reactive: np.ndarray | None = None,
-        reprojection: Any = None,
-        motion_scale: Pair | None = None,
         out: np.ndarray | None = None,
         viewport: Viewport | None = None,
         output_size: Size | None = None,
+        **temporal: Unpack[TemporalArguments],
     ) -> np.ndarray:
         """The frame is HxW or HxWx(1 to 4) with the top row first. The result keeps its dtype and channels."""
-        planes, constants = {"depth": depth} if self._needs_depth else {}, self._constants
+        call = self._call(depth, temporal)
         if self._temporal:
-            constants = self._temporal_call(planes, False, motion, reactive, jitter, reset, reprojection, motion_scale)
             self._wait_for_submitted()
         usual = viewport is None and output_size is None
         framing = self._usual_framing if usual else self._framing(viewport, output_size)
-        return self._run(frame, planes, out, framing, constants)
+        return self._run(frame, call, out, framing)
 
     def submit(
         self,
         frame: np.ndarray,
         depth: np.ndarray | None = None,
         *,
-        motion: np.ndarray | None = None,
-        jitter: Pair | None = None,
-        reset: bool = False,
-        reactive: np.ndarray | None = None,
-        reprojection: Any = None,
-        motion_scale: Pair | None = None,
         out: np.ndarray | None = None,
         viewport: Viewport | None = None,
         output_size: Size | None = None,
+        **temporal: Unpack[TemporalArguments],
     ) -> Future[np.ndarray]:
         """Like a call, but returns at once. The inputs are copied, and may be reused straight away.
 
         Two single frames are in flight, so one's transfers overlap the other's kernels. Temporal frames go in order.
         """
         self._turnstile.check()
-        planes, constants = {"depth": depth} if self._needs_depth else {}, self._constants
-        if self._temporal:
-            constants = self._temporal_call(planes, False, motion, reactive, jitter, reset, reprojection, motion_scale)
-        copies = {name: None if plane is None else np.array(plane, order="C") for name, plane in planes.items()}
-        work = self._run if self._temporal else self._run_in_flight
-        framing = self._framing(viewport, output_size)
-        future = self._workers.submit(work, np.array(frame, order="C"), copies, out, framing, constants)
+        call, framing = self._call(depth, temporal), self._framing(viewport, output_size)
+        try:
+            frame, call = self._lane.copies(frame, call, framing)
+        except RsrError as error:
+            refused: Future[np.ndarray] = Future()
+            refused.set_exception(error)
+            return refused
+        future = self._workers.submit(self._run if self._temporal else self._run_in_flight, frame, call, out, framing)
         if self._temporal:
             self._last_submitted = [each for each in self._last_submitted if not each.done()] + [future]
         return future
@@ -132,26 +124,19 @@ class Upscaler(Frontend):
             self._turnstile.check()
             wait(self._last_submitted)
 
-    def _run(
-        self, frame: np.ndarray, planes: dict[str, Any], out: np.ndarray | None, framing: Framing, constants: Constants
-    ) -> np.ndarray:
+    def _run(self, frame: np.ndarray, call: Call, out: np.ndarray | None, framing: Framing) -> np.ndarray:
         turnstile = self._turnstile
         with turnstile.lock:
             if turnstile.state:
                 turnstile.check()
-            try:
-                return self._lane.run(frame, planes, out, framing, constants)
-            except MemoryError:
-                raise OutOfMemoryError("there is no memory for a frame of this size; use smaller frames") from None
+            return self._lane.run(frame, call, out, framing)
 
-    def _run_in_flight(
-        self, frame: np.ndarray, planes: dict[str, Any], out: np.ndarray | None, framing: Framing, constants: Constants
-    ) -> np.ndarray:
+    def _run_in_flight(self, frame: np.ndarray, call: Call, out: np.ndarray | None, framing: Framing) -> np.ndarray:
         try:
             lane = self._idle_lanes.get_nowait()
         except Empty:
             lane = self._make_lane()
         try:
-            return lane.run(frame, planes, out, framing, constants)
+            return lane.run(frame, call, out, framing)
         finally:
             self._idle_lanes.put(lane)

@@ -62,7 +62,7 @@ def test_the_fused_plan_is_one_launch_with_no_full_size_map():
         pytest.skip("a GPU's local memory cannot hold RenderSR whole")
     with Upscaler("rendersr", sharpness=0.7) as upscale:
         upscale(FRAME)
-        assert len(upscale.timings.steps) == 1 and "maps" not in upscale._lane.pipeline._buffer_sizes
+        assert len(upscale.timings.steps) == 1 and "maps" not in upscale._lane.pipeline._bytes
 
 
 def test_timings_name_every_layer(backend):

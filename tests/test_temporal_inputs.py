@@ -152,7 +152,7 @@ REFUSED = [
     ({"jitter": (0.2, 1.5)}, "beyond a pixel"),
     ({"jitter": (np.nan, 0)}, "two finite numbers"),
     ({"jitter": 0.3}, "two finite numbers"),
-    ({"motion": np.zeros((31, 43, 2), np.float32)}, "motion is 43x31, but the frame is 26x18"),
+    ({"motion": np.zeros((30, 43, 2), np.float32)}, "motion is 43x30, but the frame is 26x18 and the output 43x31"),
     ({"motion": np.zeros((2, 18, 26), np.float32)}, "give HxWx2"),
     ({"motion": np.zeros((18, 26, 2), np.int16)}, "float16 or float32"),
     ({"reactive": np.zeros((9, 13), np.float32)}, "reactive is 13x9"),

@@ -23,15 +23,13 @@ class Condition:
         gl = self._gl
         if not (self._never or self._make_query()):
             return
-        callers_error = gl.GetError()
+        self._state.set_error_aside()
         gl.BeginConditionalRender(self._never, enums.QUERY_NO_WAIT)
         if not gl.GetError():
             gl.EndConditionalRender()
         elif self._discards():
             gl.EndConditionalRender()
             self._state.afterwards(gl.BeginConditionalRender, self._never, enums.QUERY_WAIT)
-        if callers_error:
-            self._state.afterwards(self._raise_again, callers_error)
 
     def _make_query(self) -> bool:
         gl = self._gl
@@ -54,12 +52,3 @@ class Condition:
         self._results.copy(white, black.name)
         gl.GetTexImage(enums.TEXTURE_2D, 0, enums.RGBA, enums.UNSIGNED_BYTE, ctypes.byref(pixel))
         return not pixel.value
-
-    def _raise_again(self, error: int) -> None:
-        """Reading GL's error cleared it, and the caller has yet to find it. Each of these calls is wrong on purpose."""
-        if error == enums.INVALID_ENUM:
-            self._gl.Enable(0)
-        elif error == enums.INVALID_VALUE:
-            self._gl.DeleteTextures(-1, None)
-        else:
-            self._gl.BeginQuery(enums.SAMPLES_PASSED, 0)

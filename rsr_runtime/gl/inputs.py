@@ -62,9 +62,10 @@ class Inspector:
         if name > 0 and not gl.IsTexture(name) and gl.IsRenderbuffer(name):
             raise InputError(f"{role} {NOT_TEXTURES['Renderbuffer']}")
         if name <= 0 or not gl.IsTexture(name):
-            raise InputError(
-                f"{role} is not a texture of this GL context; pass a moderngl.Texture or a texture's GL name"
+            remedy = "pass a moderngl.Texture or a texture's GL name" + ", or the factor as a float" * (
+                role == "exposure"
             )
+            raise InputError(f"{role} is not a texture of this GL context; {remedy}")
         self._state.texture(self._unit, name)
         if gl.integer(enums.TEXTURE_BINDING_2D) != name:
             gl.GetError()  # the failed binding's, which is not the caller's to find
@@ -105,7 +106,8 @@ def texture_layout(textures: Mapping[str, TextureInfo], framing: Framing, settin
         swizzle=source.swizzle if left_to_kernels else PLAIN_SWIZZLE,
     )
     planes = tuple(_plane(name, each, source, settings) for name, each in textures.items() if name != "source")
-    return Layout(source.size, pixels, planes, framing, bottom_up=True)
+    motion_size = textures["motion"].size if "motion" in textures else None
+    return Layout(source.size, pixels, planes, framing, bottom_up=True, motion_size=motion_size)
 
 
 def _as_sampled(swizzle: str, channels: int) -> str:

@@ -72,7 +72,14 @@ class Results:
         state.disable(enums.RASTERIZER_DISCARD)
         if not self._encode_srgb:
             state.disable(enums.FRAMEBUFFER_SRGB)
+        if multisampled := gl.integer(enums.SAMPLE_BUFFERS):
+            state.set_error_aside()
         gl.BlitFramebuffer(0, 0, width, height, x, y, x + width, y + height, enums.COLOR_BUFFER_BIT, enums.NEAREST)
+        if multisampled and gl.GetError():  # before 4.4, GL converts no formats on the way to such a target
+            raise InputError(
+                "this driver cannot copy into a multisampled framebuffer of another format than the frame's; "
+                "ask for one without multisampling, or draw the returned texture yourself"
+            )
 
     def check_drawable(self, framebuffer: int) -> None:
         """Leaves it bound for drawing."""

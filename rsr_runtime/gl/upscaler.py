@@ -12,11 +12,11 @@ from ..backends.glsl.state import SETUP_UNIT, State
 from ..errors import InputError
 from ..frames.planes import PLANES
 from ..model import DEFAULT_MODEL, ModelSource
-from ..plan.frame import Constants
 from ..plan.schedule import Schedule
 from ..runtime.frontend import Frontend
-from ..runtime.options import Options, Pair, Size, Viewport, checked_output_size
+from ..runtime.options import Options, Size, Viewport, checked_output_size
 from ..runtime.pipeline import Framing, Pipeline
+from ..runtime.temporal import Call, TemporalArguments
 from ..runtime.timings import Timings
 from .choice import texture_backend
 from .condition import Condition
@@ -34,6 +34,8 @@ class TextureUpscaler(Frontend):
 
     `backend` says which back end it uses, and `reason` why.
     """
+
+    _takes_textures = True
 
     def __init__(self, ctx: moderngl.Context, model: ModelSource = DEFAULT_MODEL, **options: Unpack[Options]) -> None:
         super().__init__(model, options)
@@ -61,34 +63,26 @@ class TextureUpscaler(Frontend):
         colour: Texture,
         depth: Texture | None = None,
         *,
-        motion: Texture | None = None,
-        jitter: Pair | None = None,
-        reset: bool = False,
-        reactive: Texture | None = None,
-        reprojection: Any = None,
-        motion_scale: Pair | None = None,
         out: Texture | moderngl.Framebuffer | None = None,
         viewport: Viewport | None = None,
         output_size: Size | None = None,
+        **temporal: Unpack[TemporalArguments],
     ) -> Any:
         """Returns `out`, or a texture of ours that the next call overwrites. Viewports count from the bottom left.
 
         The output takes the size of an `out` texture, or of an `out` framebuffer's viewport.
         """
-        given = {"source": colour, "depth": depth} if self._needs_depth else {"source": colour}
-        constants = self._constants
-        if self._temporal:
-            constants = self._temporal_call(given, True, motion, reactive, jitter, reset, reprojection, motion_scale)
+        call = self._call(depth, temporal)
         with self._turnstile.lock, self._state:
             self._check_usable()
             if out is None:
                 usual = viewport is None and output_size is None
                 framing = self._usual_framing if usual else self._framing(viewport, output_size)
-                return self._return(given, constants, framing)
+                return self._return(colour, call, framing)
             if isinstance(out, moderngl.Framebuffer):
-                self._draw(given, constants, viewport, out.glo, out.viewport, output_size)
+                self._draw(colour, call, viewport, out.glo, out.viewport, output_size)
             else:
-                self._write(given, constants, viewport, out, output_size)
+                self._write(colour, call, viewport, out, output_size)
         return out
 
     def draw(
@@ -96,24 +90,16 @@ class TextureUpscaler(Frontend):
         colour: Texture,
         depth: Texture | None = None,
         *,
-        motion: Texture | None = None,
-        jitter: Pair | None = None,
-        reset: bool = False,
-        reactive: Texture | None = None,
-        reprojection: Any = None,
-        motion_scale: Pair | None = None,
         viewport: Viewport | None = None,
+        **temporal: Unpack[TemporalArguments],
     ) -> None:
         """Fills the GL viewport of the framebuffer that is bound for drawing."""
-        given = {"source": colour, "depth": depth} if self._needs_depth else {"source": colour}
-        constants = self._constants
-        if self._temporal:
-            constants = self._temporal_call(given, True, motion, reactive, jitter, reset, reprojection, motion_scale)
+        call = self._call(depth, temporal)
         with self._turnstile.lock, self._state as state:
             self._check_usable()
             x, y, width, height = state.gl.ask(state.gl.GetIntegerv, enums.VIEWPORT)
             framebuffer = state.gl.integer(enums.DRAW_FRAMEBUFFER_BINDING)
-            self._draw(given, constants, viewport, framebuffer, (x, y, width, height), None)
+            self._draw(colour, call, viewport, framebuffer, (x, y, width, height), None)
 
     @property
     def timings(self) -> Timings:
@@ -149,12 +135,10 @@ class TextureUpscaler(Frontend):
         if self._context.current_handle() != self._context.handle:
             raise InputError("this upscaler's GL context is not current in this thread; make it current first")
 
-    def _upscale(
-        self, given: dict[str, Any], constants: Constants, framing: Framing, target: TextureInfo | None = None
-    ) -> TextureInfo:
+    def _upscale(self, colour: Texture, call: Call, framing: Framing, target: TextureInfo | None = None) -> TextureInfo:
         """Writes to `target` if shaders can, and otherwise to a texture of ours. Returns the one that it wrote to."""
-        textures = {}
-        for name, texture in given.items():
+        textures = {"source": self._inspect["source"](colour)}
+        for name, texture in call.planes.items():
             textures[name] = self._inspect[name](texture)
         if textures != self._textures or framing != self._last_framing:
             self._configure(textures, framing)
@@ -165,11 +149,13 @@ class TextureUpscaler(Frontend):
                 self._condition.suspend()
             textures["target"] = target
             try:
-                self._pipeline.run(textures, constants)
+                self._pipeline.run(textures, call.constants, call.jittered_motion)
             except SwizzleChanged:
                 for inspector in self._inspect.values():
                     inspector.identity = None
-                return self._upscale(given, constants, framing, target)
+                return self._upscale(colour, call, framing, target)
+        else:
+            self._pipeline.skip(call.constants)
         return target
 
     def _configure(self, textures: dict[str, TextureInfo], framing: Framing) -> None:
@@ -192,8 +178,8 @@ class TextureUpscaler(Frontend):
         is_input = any(each.name == target.name for each in self._textures.values())
         return target.internal_format == self._storage.internal_format and not is_input
 
-    def _return(self, given: dict[str, Any], constants: Constants, framing: Framing) -> moderngl.Texture:
-        picture = self._upscale(given, constants, framing)
+    def _return(self, colour: Texture, call: Call, framing: Framing) -> moderngl.Texture:
+        picture = self._upscale(colour, call, framing)
         if self._srgb:  # so that sampling the result decodes it, as sampling the input did
             plain = picture
             picture = self._results.texture("srgb", self._size, enums.SRGB8_ALPHA8, self._textures.values())
@@ -201,24 +187,22 @@ class TextureUpscaler(Frontend):
             self._results.copy(plain, picture.name)
         return self._results.wrapped(picture, self._storage.moderngl_dtype)
 
-    def _write(
-        self, given: dict[str, Any], constants: Constants, viewport: Viewport | None, out: Texture, size: Size | None
-    ) -> None:
+    def _write(self, colour: Texture, call: Call, viewport: Viewport | None, out: Texture, size: Size | None) -> None:
         gl, target = self._state.gl, self._inspect["out"](out)
         colour_format(target, "out")
         self._state.level_zero(SETUP_UNIT, target.name)
         # Shaders cannot store to a texture that may lack its mipmaps.
         min_filter = gl.ask(gl.GetTexParameteriv, enums.TEXTURE_2D, enums.TEXTURE_MIN_FILTER)[0]
         direct = target if min_filter in (enums.NEAREST, enums.LINEAR) else None
-        picture = self._upscale(given, constants, self._fitted(viewport, target.size, size), direct)
+        picture = self._upscale(colour, call, self._fitted(viewport, target.size, size), direct)
         if picture is not target:
             self._condition.suspend()
             self._results.copy(picture, target.name)
 
     def _draw(
         self,
-        given: dict[str, Any],
-        constants: Constants,
+        colour: Texture,
+        call: Call,
         viewport: Viewport | None,
         framebuffer: int,
         area: Viewport,
@@ -227,7 +211,7 @@ class TextureUpscaler(Frontend):
         x, y, width, height = area
         if self._temporal and width * height:  # a frame must be refused before it enters the history
             self._results.check_drawable(framebuffer)
-        picture = self._upscale(given, constants, self._fitted(viewport, (width, height), size))
+        picture = self._upscale(colour, call, self._fitted(viewport, (width, height), size))
         self._condition.suspend()
         self._results.blit(picture, framebuffer, x, y)
 

@@ -1,21 +1,23 @@
 """Taking NumPy arrays through a pipeline: their formats, and the copies that odd ones need."""
 
 import dataclasses
+import math
 from typing import Any
 
 import numpy as np
 
-from ..errors import InputError
+from ..errors import InputError, OutOfMemoryError
 from ..frames.planes import PLANES, check_given, check_size
 from ..frames.raw import pack_mosaic
 from ..model import Model
 from ..plan import Picture
-from ..plan.frame import Constants
 from .backend import Backend
 from .options import Settings, Size
 from .pipeline import Framing, Layout, Pipeline
+from .temporal import Call
 
 ELEMENTS = {"u1": "UINT8", "u2": "UINT16", "f2": "FLOAT16", "f4": "FLOAT32", "f8": "FLOAT32", "u4": "RGB10_A2"}
+NO_MEMORY = "there is no memory for a frame of this size; use smaller frames"
 
 
 class ArrayLane:
@@ -28,9 +30,25 @@ class ArrayLane:
         self._out_shape: tuple[int, ...] = ()
         self._plain = False  # such frames need no conversion on the host
 
-    def run(
-        self, frame: Any, planes: dict[str, Any], out: np.ndarray | None, framing: Framing, constants: Constants
-    ) -> np.ndarray:
+    def run(self, frame: Any, call: Call, out: np.ndarray | None, framing: Framing) -> np.ndarray:
+        try:
+            return self._run(frame, call, out, framing)
+        except MemoryError:
+            raise OutOfMemoryError(NO_MEMORY) from None
+
+    def copies(self, frame: Any, call: Call, framing: Framing) -> tuple[np.ndarray, Call]:
+        """For a frame that waits its turn. What would be refused then is refused now, before it takes any memory."""
+        frame, planes = np.asarray(frame), _as_arrays(call.planes)
+        if not math.prod(self.pipeline.output_size(self._layout(frame, planes, framing))):
+            return frame, call._replace(planes=planes)  # nothing will be read
+        try:
+            planes = {name: np.array(plane, order="C") for name, plane in planes.items()}
+            return np.array(frame, order="C"), call._replace(planes=planes)
+        except MemoryError:
+            raise OutOfMemoryError(NO_MEMORY) from None
+
+    def _run(self, frame: Any, call: Call, out: np.ndarray | None, framing: Framing) -> np.ndarray:
+        planes, constants, jittered_motion = call
         frame = np.asarray(frame)
         key: Any = frame.shape, frame.dtype, framing
         if planes:
@@ -52,9 +70,11 @@ class ArrayLane:
             direct = direct and not any(np.may_share_memory(out, plane) for plane in planes.values())
             target = out if direct else np.empty(out.shape, source.dtype)
             natives = {name: _native(plane) for name, plane in planes.items()}
-            self.pipeline.run({"source": source, **natives, "target": target}, constants)
+            self.pipeline.run({"source": source, **natives, "target": target}, constants, jittered_motion)
             if not direct:
                 out[...] = target
+        else:
+            self.pipeline.skip(constants)
         return out
 
     def _check_out(self, out: np.ndarray, frame: np.ndarray) -> None:
@@ -91,7 +111,8 @@ class ArrayLane:
             )
         pixels = dataclasses.replace(self._settings.pixels, element=element, channels=channels)
         pictures = tuple(self._picture(name, plane, (width, height)) for name, plane in planes.items())
-        return Layout((width, height), pixels, pictures, framing)
+        motion_size = planes["motion"].shape[1::-1] if "motion" in planes else None
+        return Layout((width, height), pixels, pictures, framing, motion_size=motion_size)
 
     def _picture(self, name: str, array: np.ndarray, size: Size) -> Picture:
         plane, convention = PLANES[name], self._settings.depth_convention

@@ -8,6 +8,12 @@ from ..plan.resources import Resource
 from ..plan.schedule import Schedule
 
 
+def texels(schedule: Schedule, resource: Resource) -> tuple[int, int]:
+    """The width and height of a picture or an image. Those of the render include what lies outside the viewport."""
+    geometry = schedule.largest if resource.grid == "render" else schedule.geometry
+    return resource.size[0].across.at(geometry), resource.size[0].down.at(geometry)
+
+
 class Device(Protocol):
     """A device, as far as planning goes."""
 
@@ -32,17 +38,24 @@ class Backend(Protocol):
     def compile(self, plan: Plan) -> None: ...
 
     def allocate(self, resource: Resource, size: int) -> None:
-        """Replaces the buffer that has the resource's `key`."""
+        """Replaces the buffer that has the resource's `key`. A persistent one starts as zeros."""
+
+    def allocate_image(self, resource: Resource, size: tuple[int, int]) -> None:
+        """The same for a persistent image, of exactly this width and height."""
 
     def bind(self, schedule: Schedule) -> None:
         """Its plan is compiled, and its buffers are allocated."""
 
     def dispatch(self, constants: bytes, pictures: Mapping[str, Any]) -> None:
-        """Runs the bound schedule. Pictures are arrays or textures, by the back end's kind, under the plan's names."""
+        """Runs the bound schedule. Pictures are arrays or textures, by the back end's kind, under the plan's names.
+
+        The pairs that swap do so first, so that afterwards each name still means what it did in this frame.
+        """
 
     def times(self) -> tuple[list[float], float, float]:
         """Milliseconds of the last dispatch: for each launch, to upload, and to download."""
 
-    def read(self, name: str) -> bytes: ...
+    def read(self, name: str) -> bytes:
+        """A buffer, or an image with tight rows in its own format."""
 
     def close(self) -> None: ...

@@ -11,10 +11,10 @@ from ..plan.frame import Constants
 from ..plan.schedule import Schedule
 from ..plan.temporal import kept_share
 from .backend import Device
-from .options import Options, Pair, Size, Viewport, checked_output_size, checked_sharpness, read_options, whole_numbers
+from .options import Options, Size, Viewport, checked_output_size, checked_sharpness, read_options, whole_numbers
 from .pipeline import Framing, Pipeline
 from .process import Turnstile
-from .temporal import temporal_constants
+from .temporal import TEMPORAL_NAMES, Call, TemporalArguments, temporal_call
 from .timings import Timings
 
 
@@ -23,6 +23,7 @@ class Frontend(ABC):
     backend: str
     __call__: Callable[..., Any]
     _pipeline: Pipeline
+    _takes_textures: bool
 
     def __init__(self, model: ModelSource, options: Options) -> None:
         self.model = load_model(model)
@@ -42,6 +43,7 @@ class Frontend(ABC):
     @sharpness.setter
     def sharpness(self, value: float) -> None:
         self._constants = Constants(checked_sharpness(value), *self.depth_convention.nearness_terms)
+        self._plain_call = Call({}, self._constants)
         self._usual_framing = self._framing(None, None)
 
     @property
@@ -99,20 +101,10 @@ class Frontend(ABC):
             self._constants.sharpness > 0,
         )
 
-    def _temporal_call(
-        self,
-        inputs: dict[str, Any],
-        bottom_up: bool,
-        motion: Any,
-        reactive: Any,
-        jitter: Pair | None,
-        reset: bool,
-        reprojection: Any,
-        motion_scale: Pair | None,
-    ) -> Constants:
-        """Adds the pictures that were given to `inputs`."""
-        scale = self._settings.motion_scale if motion_scale is None else motion_scale
-        inputs.update((name, each) for name, each in (("motion", motion), ("reactive", reactive)) if each is not None)
-        return temporal_constants(
-            self._constants, self.depth_convention, bottom_up, motion is not None, jitter, reset, reprojection, scale
-        )
+    def _call(self, depth: Any, temporal: TemporalArguments) -> Call:
+        """Single-frame models ignore what they do not need, so that a game can switch models."""
+        if temporal and not temporal.keys() <= TEMPORAL_NAMES:
+            raise TypeError(f"unknown argument {min(temporal.keys() - TEMPORAL_NAMES)!r}")
+        if self._temporal:
+            return temporal_call(depth, temporal, self._constants, self._settings, self._takes_textures)
+        return Call({"depth": depth}, self._constants) if self._needs_depth else self._plain_call

@@ -40,6 +40,7 @@ class Options(TypedDict, total=False):
     bits: int | None
     depth_convention: DepthConvention
     motion_scale: Pair
+    jittered_motion: bool
     variant: Variant | None
 
 
@@ -54,6 +55,7 @@ class Settings:
     pixels: PixelFormat
     depth_convention: DepthConvention
     motion_scale: Pair
+    jittered_motion: bool
     variant: Variant | None
 
 
@@ -74,7 +76,8 @@ def read_options(model: Model, options: Options) -> Settings:
         device=device,
         pixels=_pixel_format(model, options),
         depth_convention=convention,
-        motion_scale=finite_pair("motion_scale", options.get("motion_scale", (1, 1))),
+        motion_scale=checked_motion_scale(options.get("motion_scale", (1, 1))),
+        jittered_motion=flag("jittered_motion", options.get("jittered_motion")),
         variant=variant,
     )
 
@@ -91,6 +94,15 @@ def checked_output_size(size: Size) -> Size:
     return width, height
 
 
+def checked_motion_scale(scale: Pair) -> Pair:
+    x, y = finite_pair("motion_scale", scale)
+    if not (x and y):
+        raise InputError(
+            f"motion_scale is ({x:g}, {y:g}), which would cancel the motion; vectors in pixels take (1, 1)"
+        )
+    return x, y
+
+
 def whole_numbers(name: str, values: Sequence[int], count: int) -> Any:
     try:
         if len(values) == count:
@@ -105,14 +117,19 @@ def finite_pair(name: str, values: Sequence[float]) -> Pair:
         x, y = values
         if math.isfinite(x) and math.isfinite(y) and max(abs(x), abs(y)) < 1e30:
             return float(x), float(y)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         pass
-    raise InputError(f"{name} is {' '.join(repr(values).split())[:80]}; give two finite numbers, (x, y)")
+    raise InputError(f"{name} is {shown(values)}; give two finite numbers, (x, y)")
+
+
+def shown(value: object) -> str:
+    """For a message of one line, whatever was passed."""
+    return " ".join(repr(value).split())[:80]
 
 
 def flag(name: str, value: object) -> bool:
     """Text is refused, since 'false' would count as true."""
-    _require_type(name, value, (numbers.Integral, np.bool_), "True or False")
+    _require_type(name, value, (int, np.integer, np.bool_), "True or False")
     return bool(value)
 
 
@@ -137,4 +154,4 @@ def _choice(name: str, value: str, choices: Collection[str]) -> str:
 
 def _require_type(name: str, value: object, kind: Any, remedy: str) -> None:
     if value is not None and not isinstance(value, kind):
-        raise InputError(f"{name} is {value!r}; give {remedy}")
+        raise InputError(f"{name} is {shown(value)}; give {remedy}")

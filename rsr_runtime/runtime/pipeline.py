@@ -1,16 +1,19 @@
-"""One stream of frames on one back end. It owns the plans, the buffers and the history."""
+"""One stream of frames on one back end. It owns the plans, the memory and the history."""
 
+import dataclasses
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from ..errors import InputError, OutOfMemoryError
 from ..frames.limits import check_input_size
+from ..frames.planes import check_motion_size
 from ..model import Model
 from ..plan import Picture, PixelFormat, Plan, Request, make_plan
 from ..plan.frame import Constants, Geometry
 from ..plan.request import resampling
+from ..plan.resources import Resource
 from ..plan.schedule import Schedule, make_schedule
-from .backend import Backend
+from .backend import Backend, texels
 from .options import Settings, Size, Viewport
 from .timings import Timings, step_times
 from .winners import choose_variant
@@ -26,6 +29,7 @@ class Layout(NamedTuple):
     planes: tuple[Picture, ...]
     framing: Framing
     bottom_up: bool = False
+    motion_size: Size | None = None
 
 
 class Pipeline:
@@ -33,15 +37,16 @@ class Pipeline:
         self.model, self.settings, self.backend = model, settings, backend
         self.schedule: Schedule | None = None
         self._plans: dict[Request, Plan] = {}
-        self._buffer_sizes: dict[object, int] = {}
+        self._bytes: dict[object, int] = {}  # of each buffer and image
+        self._image_sizes: dict[object, Size] = {}
         self._constants: tuple[Constants | None, bytes] = None, b""
         self._history_size: Size | None = None  # of the output that the persistent buffers describe
-        self._out_size = (0, 0)
+        self._out_size, self._last_jitter = (0, 0), (0.0, 0.0)
         self._temporal, self._timed = model.temporal, False
 
     @property
     def device_bytes(self) -> int:
-        return sum(self._buffer_sizes.values()) + self.backend.picture_bytes
+        return sum(self._bytes.values()) + self.backend.picture_bytes
 
     def output_size(self, layout: Layout) -> Size:
         geometry, _ = self._geometry(layout)
@@ -56,14 +61,19 @@ class Pipeline:
             self.backend.bind(schedule)
             self.schedule, self._out_size = schedule, (geometry.out_width, geometry.out_height)
 
-    def run(self, pictures: Mapping[str, Any], constants: Constants) -> None:
+    def run(self, pictures: Mapping[str, Any], constants: Constants, jittered_motion: bool = False) -> None:
         known, self._history_size = self._history_size, None  # a frame that fails half way spoils it
-        if self._temporal and known != self._out_size:
-            constants = constants._replace(reset=1.0)
+        if self._temporal:
+            constants = self._after_last_frame(constants, known == self._out_size, jittered_motion)
         if constants is not self._constants[0]:
             self._constants = constants, constants.pack()
         self.backend.dispatch(self._constants[1], pictures)
         self._history_size, self._timed = self._out_size, True
+
+    def skip(self, constants: Constants) -> None:
+        """An empty frame is not run, but a cut that falls on it still counts."""
+        if constants.reset:
+            self.forget_history()
 
     def forget_history(self) -> None:
         self._history_size = None
@@ -82,7 +92,7 @@ class Pipeline:
 
     def close(self) -> None:
         self.backend.close()
-        self._buffer_sizes.clear()
+        self._bytes.clear()
 
     def _geometry(self, layout: Layout) -> tuple[Geometry, Geometry]:
         """The frame's own, and the same without its viewport."""
@@ -95,6 +105,9 @@ class Pipeline:
         if not width * height * out_width * out_height:
             width = height = 0
             out_width, out_height = (0, 0) if chosen and all(chosen) else (out_width, out_height)
+        motion_size = layout.motion_size or layout.size
+        if width:
+            check_motion_size(motion_size, layout.size, (out_width, out_height))
         geometry = Geometry(
             width,
             height,
@@ -106,6 +119,7 @@ class Pipeline:
             target_y=out_height - 1 if layout.bottom_up else 0,
             target_pitch=out_width,
             row_step=-1 if layout.bottom_up else 1,
+            display_motion=int(motion_size != layout.size),
         )
         return geometry, Geometry(pitch, rows, *(chosen or (pitch * scale, rows * scale)))
 
@@ -117,7 +131,8 @@ class Pipeline:
         resample = resampling(self.model, size, out_size)
         if resample == "none" and viewport and chosen and not self.model.temporal:
             resample = "enlarge"  # under dynamic resolution, a frame that happens to fit must not need another plan
-        return Request(layout.pixels, layout.planes, self.settings.depth_convention.kind, sharpen, resample)
+        request = Request(layout.pixels, layout.planes, self.settings.depth_convention.kind, sharpen, resample)
+        return dataclasses.replace(request, display_motion=bool(geometry.display_motion), shows_kept=self._temporal)
 
     def _reserve(self, request: Request, geometry: Geometry, largest: Geometry) -> Schedule:
         device = self.backend.device
@@ -127,17 +142,49 @@ class Pipeline:
             self.backend.compile(plan)
             self._plans[request] = plan
         schedule = make_schedule(self._plans[request], geometry, largest)
-        buffers = {each: size for each, size in schedule.sizes.items() if each.lifetime not in ("input", "output")}
+        sizes = {each: size for each, size in schedule.sizes.items() if each.lifetime not in ("input", "output")}
+        buffers = {each: size for each, size in sizes.items() if not each.has_texels}
         if max(buffers.values(), default=0) > device.traits.largest_buffer:
             raise OutOfMemoryError(
                 f"a frame of this size needs a buffer of {max(buffers.values()) >> 20} MB, and the device's limit is "
                 f"{device.traits.largest_buffer >> 20} MB; use smaller frames, or another back end"
             )
-        for resource, size in buffers.items():
-            if self._buffer_sizes.get(resource.key, 0) < size:  # buffers only ever grow
-                self._buffer_sizes[resource.key], self.schedule = 0, None
-                if resource.lifetime == "persistent":
-                    self._history_size = None
-                self.backend.allocate(resource, size)
-                self._buffer_sizes[resource.key] = size
+        for resource in sizes:
+            if resource in buffers:
+                self._grow_buffer(resource, buffers[resource])
+            else:
+                self._fit_image(resource, texels(schedule, resource))
         return schedule
+
+    def _grow_buffer(self, resource: Resource, size: int) -> None:
+        if self._bytes.get(resource.key, 0) < size:
+            self._let_go(resource)
+            self.backend.allocate(resource, size)
+            self._bytes[resource.key] = size
+
+    def _fit_image(self, resource: Resource, size: Size) -> None:
+        """It is never larger than the frame, since samplers clamp at its edge."""
+        if self._image_sizes.get(resource.key) != size:
+            self._let_go(resource)
+            self.backend.allocate_image(resource, size)
+            self._bytes[resource.key] = size[0] * size[1] * resource.size[0].bytes
+            self._image_sizes[resource.key] = size
+
+    def _let_go(self, resource: Resource) -> None:
+        """First, in case the allocation fails."""
+        self._image_sizes.pop(resource.key, None)
+        self._bytes.pop(resource.key, None)
+        if resource.lifetime == "persistent":
+            self.forget_history()
+
+    def _after_last_frame(self, constants: Constants, follows: bool, jittered_motion: bool) -> Constants:
+        """Jitter is kept as a share of the frame, whose size may have changed since."""
+        assert self.schedule
+        geometry, (last_x, last_y) = self.schedule.geometry, self._last_jitter
+        x, y = self._last_jitter = constants.jitter_x / geometry.width, constants.jitter_y / geometry.height
+        if not follows:
+            return constants._replace(reset=1.0)
+        if not jittered_motion:
+            return constants
+        width, height = (geometry.out_width, geometry.out_height) if geometry.display_motion else geometry[:2]
+        return constants._replace(motion_offset_x=(x - last_x) * width, motion_offset_y=(y - last_y) * height)

@@ -5,12 +5,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from statistics import median
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from ..errors import DeviceError
-from ..frames.planes import PLANES
 from ..model import Model
 from ..plan import Variant, default_variant
 from ..plan.frame import Constants
@@ -18,6 +17,7 @@ from .arrays import ArrayLane
 from .choice import array_backend, backend_for_arrays
 from .options import Options, Size, read_options
 from .probe import CHECK_SIZE, checked_calls, float_tolerance, probe_calls
+from .temporal import Call, TemporalArguments, temporal_call
 from .winners import candidates, write_winner
 
 TIMED_FRAMES = 9
@@ -95,7 +95,8 @@ class Tuner:
 
 
 def _call(lane: ArrayLane, frame: np.ndarray, inputs: dict[str, Any], out: np.ndarray | None = None) -> np.ndarray:
-    planes = {name: inputs[name] for name in PLANES if name in inputs}
-    jitter_x, jitter_y = inputs.get("jitter", (0, 0))
-    constants = Constants(reset=float(inputs.get("reset", False)), jitter_x=jitter_x, jitter_y=jitter_y)
-    return lane.run(frame, planes, out, WHOLE_FRAME, constants)
+    call = Call({"depth": inputs["depth"]} if "depth" in inputs else {}, Constants())
+    if lane.pipeline.model.temporal:
+        arguments = cast(TemporalArguments, inputs)
+        call = temporal_call(inputs["depth"], arguments, call.constants, lane.pipeline.settings, textures=False)
+    return lane.run(frame, call, out, WHOLE_FRAME)

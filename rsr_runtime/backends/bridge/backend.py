@@ -43,6 +43,10 @@ class Bridge:
         with driver_errors():
             self._carrier.executor.allocate(resource, size)
 
+    def allocate_image(self, resource: Resource, size: tuple[int, int]) -> None:
+        with driver_errors():
+            self._carrier.executor.allocate_image(resource, size)
+
     def bind(self, schedule: Schedule) -> None:
         self._schedule, held = schedule, self._objects.buffer_sizes
         sizes = {name: schedule.sizes[picture] for name, picture in schedule.plan.pictures.items()}

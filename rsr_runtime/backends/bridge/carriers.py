@@ -7,6 +7,7 @@ import pyopencl as cl
 
 from ...errors import DeviceError, OutOfMemoryError
 from ...plan.schedule import Schedule
+from ...runtime.backend import texels
 from ..glsl import enums
 from ..glsl.objects import Objects
 from ..glsl.state import State
@@ -31,12 +32,10 @@ class Copying:
         self._views.clear()
 
     def bind(self, schedule: Schedule) -> None:
-        geometry, self._shapes = schedule.geometry, {}
+        self._shapes = {}
         for name, picture in schedule.plan.pictures.items():
-            rows, pitch = schedule.largest.height, geometry.source_pitch
-            if name == "target":
-                rows, pitch = geometry.out_height, geometry.target_pitch
-            self._shapes[name] = rows, pitch * picture.size[0].bytes
+            width, height = texels(schedule, picture)
+            self._shapes[name] = height, width * picture.size[0].bytes
         self.arrays.bind(schedule)
 
     def run(self, constants: bytes) -> None:

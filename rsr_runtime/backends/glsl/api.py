@@ -52,6 +52,7 @@ SIGNATURES = {
     "GetBufferSubData": "issp",
     "GetError": ":i",
     "GetInteger64i_v": "iip",
+    "GetInteger64v": "ip",
     "GetIntegerv": "ip",
     "GetProgramInfoLog": "iipp",
     "GetProgramiv": "iip",
@@ -109,6 +110,10 @@ class Gl:
     def integer(self, name: int) -> int:
         self.GetIntegerv(name, self._ints)
         return self._ints[0]
+
+    def long_integer(self, name: int) -> int:
+        self.GetInteger64v(name, self._long)
+        return self._long[0]
 
     def indexed(self, name: int, index: int) -> int:
         self.GetInteger64i_v(name, index, self._long)

@@ -9,6 +9,7 @@ from ...frames.depth import unit_depth
 from ...plan import Plan
 from ...plan.resources import Resource
 from ...plan.schedule import Schedule
+from ...runtime.backend import texels
 from . import enums
 from .compute import MIN_VERSION, Compute
 from .formats import LAYOUTS, STORAGE, TextureInfo, texture_format
@@ -37,6 +38,9 @@ class GlslArrays:
     def allocate(self, resource: Resource, size: int) -> None:
         self._thread.run(lambda: self._compute.allocate(resource, size))
 
+    def allocate_image(self, resource: Resource, size: tuple[int, int]) -> None:
+        self._thread.run(lambda: self._compute.allocate_image(resource, size))
+
     def bind(self, schedule: Schedule) -> None:
         self._thread.run(lambda: self._bind(schedule))
 
@@ -55,13 +59,9 @@ class GlslArrays:
         self._thread.close()
 
     def _bind(self, schedule: Schedule) -> None:
-        largest, self._schedule = schedule.largest, schedule
-        self._textures = {}
+        self._schedule, self._textures = schedule, {}
         for name, picture in schedule.plan.pictures.items():
-            size = (largest.out_width, largest.out_height) if name == "target" else (largest.width, largest.height)
-            held = self._objects.texture_size(name)
-            if size[0] <= held[0] and size[1] <= held[1]:  # a smaller frame uses a corner of the last texture
-                size = held
+            size = texels(schedule, picture)
             element = "FLOAT32" if picture.format in PACKED_DEPTH else picture.format
             # Shaders store only to four channels, and three are seldom a format of the hardware's.
             internal_format = texture_format(

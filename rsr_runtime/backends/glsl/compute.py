@@ -16,7 +16,7 @@ from ...plan.schedule import Schedule
 from ...plan.source import glsl_source, locate_errors
 from ...plan.variants import MAX_BUFFER
 from . import enums
-from .formats import STORAGE, TextureInfo
+from .formats import TextureInfo, texture_format
 from .objects import Objects
 from .state import BufferBinding, State
 
@@ -28,6 +28,7 @@ HALF_EXTENSIONS = {
     "GL_NV_gpu_shader5",
 }
 TARGETS = {"uniform": enums.UNIFORM_BUFFER, "storage": enums.SHADER_STORAGE_BUFFER}
+BETWEEN_STEPS = enums.SHADER_STORAGE_BARRIER_BIT | enums.TEXTURE_FETCH_BARRIER_BIT | enums.UNIFORM_BARRIER_BIT
 _Launch = tuple[int, BufferBinding | None, int, int, int]  # program, weights, groups across and down, barrier
 
 
@@ -53,7 +54,7 @@ class Compute:
     def __init__(self, ctx: moderngl.Context, state: State) -> None:
         self._state, self._gl, self._objects = state, state.gl, Objects(state)
         gl, name = state.gl, ctx.info["GL_RENDERER"]
-        largest_buffer = gl.integer(enums.MAX_SHADER_STORAGE_BLOCK_SIZE) % 2**32
+        largest_buffer = gl.long_integer(enums.MAX_SHADER_STORAGE_BLOCK_SIZE)
         traits = Traits(
             local_memory=gl.integer(enums.MAX_COMPUTE_SHARED_MEMORY_SIZE),
             group_size=gl.integer(enums.MAX_COMPUTE_WORK_GROUP_INVOCATIONS),
@@ -67,9 +68,8 @@ class Compute:
         self._timed: list[int] = []
         self._frame = self._objects.buffer("frame", FRAME_BYTES, enums.DYNAMIC_DRAW)
         # Our own sampler reads any texture, even one that compares depth or lacks the mipmaps that it asks for.
-        self._sampler = self._objects.get("Samplers", "nearest")
-        for name_of_filter in (enums.TEXTURE_MIN_FILTER, enums.TEXTURE_MAG_FILTER):
-            gl.SamplerParameteri(self._sampler, name_of_filter, enums.NEAREST)
+        self._nearest, self._bilinear = (self._objects.sampler(each) for each in (enums.NEAREST, enums.LINEAR))
+        self._roles: dict[str, str] = {}  # which of our textures each persistent image's name stands for at present
 
     def compile(self, plan: Plan) -> None:
         for step in plan.steps:
@@ -78,7 +78,16 @@ class Compute:
 
     def allocate(self, resource: Resource, size: int) -> None:
         usage = enums.STATIC_DRAW if resource.content else enums.DYNAMIC_COPY
-        self._objects.buffer(resource.key, size, usage, resource.content)
+        self._objects.buffer(
+            resource.key, size, usage, bytes(size) if resource.lifetime == "persistent" else resource.content
+        )
+
+    def allocate_image(self, resource: Resource, size: tuple[int, int]) -> None:
+        role, internal_format = (
+            self._roles.setdefault(resource.name, resource.name),
+            texture_format(resource.format, resource.channels),
+        )
+        self._objects.zeros(role, size, internal_format)
 
     def bind(self, schedule: Schedule) -> None:
         plan = schedule.plan
@@ -87,11 +96,28 @@ class Compute:
             name = self._frame if resource == FRAME else self._objects.get("Buffers", resource.key)
             return TARGETS[resource.kind], plan.bindings[resource].opengl, name
 
-        buffers = [resource for resource in plan.resources if not resource.is_picture]
+        buffers = [resource for resource in plan.resources if resource.kind in TARGETS]
         # Weights change from step to step, so here each of their bindings is only taken.
         self._buffers = list({each[:2]: each for each in map(binding, buffers)}.values())
-        self._units = [(each.name, plan.bindings[each].opengl) for each in plan.resources if each.kind == "texture"]
-        self._image_format = STORAGE[plan.pictures["target"].format].internal_format
+        self._swaps = {each.name: each.swaps_with for each in plan.resources if each.swaps_with}
+        self._textures = [
+            (
+                each.view_of or each.name,
+                plan.bindings[each].opengl,
+                self._bilinear if each.filter == "linear" else self._nearest,
+            )
+            for each in plan.resources
+            if each.kind == "texture"
+        ]
+        self._images = [
+            (
+                each.name,
+                plan.bindings[each].opengl,
+                texture_format(each.format, 4 if each.is_picture else each.channels),
+            )
+            for each in plan.resources
+            if each.kind == "image"
+        ]
         self._bands: list[tuple[bytes, list[_Launch]]] = []
         for band in schedule.bands:
             launches: list[_Launch] = []
@@ -100,7 +126,7 @@ class Compute:
                 weights = next((binding(each) for each in step.reads if each.lifetime == "constant"), None)
                 # After the last step, the caller may read the picture in any way.
                 last = band is schedule.bands[-1] and step is plan.steps[-1]
-                barrier = enums.ALL_BARRIER_BITS if last else enums.SHADER_STORAGE_BARRIER_BIT
+                barrier = enums.ALL_BARRIER_BITS if last else BETWEEN_STEPS
                 launches.append((self._programs[step], weights, *groups, barrier))
             self._bands.append((band.geometry.pack(), launches))
         count = sum(len(band.launches) for band in schedule.bands)
@@ -110,9 +136,17 @@ class Compute:
 
     def dispatch(self, constants: bytes, pictures: Mapping[str, TextureInfo]) -> None:
         gl, state, queries = self._gl, self._state, iter(self._queries)
-        for name, unit in self._units:
-            state.sampled_texture(unit, pictures[name].name, self._sampler)
-        state.image(pictures["target"].name, self._image_format)
+        if self._swaps:
+            self._roles.update({name: self._roles[other] for name, other in self._swaps.items()})
+        for name, unit, sampler in self._textures:
+            if name in pictures:
+                state.level_zero(unit, pictures[name].name)
+            else:
+                state.texture(unit, self._own_texture(name))
+            state.sampler(unit, sampler)
+        for name, unit, internal_format in self._images:
+            state.image(unit, pictures[name].name if name in pictures else self._own_texture(name), internal_format)
+        gl.MemoryBarrier(enums.SHADER_IMAGE_ACCESS_BARRIER_BIT)  # the caller's draws may still be reading the output
         state.indexed_buffers(self._buffers)
         state.keep_program()
         current, self._constants = constants == self._constants, None
@@ -138,6 +172,8 @@ class Compute:
         return [(end - start) / 1e6 for start, end in pairwise(stamps)], 0, 0
 
     def read(self, name: str) -> bytes:
+        if name in self._roles:
+            return self._objects.read_texture(self._roles[name])
         memory = ctypes.create_string_buffer(self._objects.buffer_sizes[name])
         self._state.buffer(enums.COPY_WRITE_BUFFER, self._objects.get("Buffers", name))
         self._gl.GetBufferSubData(enums.COPY_WRITE_BUFFER, 0, len(memory), memory)
@@ -147,6 +183,9 @@ class Compute:
         while self._programs:
             self._gl.DeleteProgram(self._programs.popitem()[1])
         self._objects.close()
+
+    def _own_texture(self, name: str) -> int:
+        return self._objects.get("Textures", self._roles[name])
 
     def _compile(self, label: str, source: str) -> int:
         gl = self._gl

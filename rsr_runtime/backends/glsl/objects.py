@@ -1,16 +1,16 @@
 """The GL objects that an upscaler owns. Each is made at its first use and reshaped in place."""
 
+import ctypes
+
 from ...errors import InputError, OutOfMemoryError
 from . import enums
-from .formats import texel_bytes
+from .formats import COLOUR_FORMATS, LAYOUTS, STORAGE, texel_bytes
 from .state import SETUP_UNIT, State
 
-TEXTURE_PARAMETERS = {
-    enums.TEXTURE_MIN_FILTER: enums.LINEAR,
-    enums.TEXTURE_MAG_FILTER: enums.LINEAR,
-    enums.TEXTURE_WRAP_S: enums.CLAMP_TO_EDGE,
-    enums.TEXTURE_WRAP_T: enums.CLAMP_TO_EDGE,
-}
+
+def _sampling(filtering: int) -> dict[int, int]:
+    filters = dict.fromkeys((enums.TEXTURE_MIN_FILTER, enums.TEXTURE_MAG_FILTER), filtering)
+    return filters | dict.fromkeys((enums.TEXTURE_WRAP_S, enums.TEXTURE_WRAP_T), enums.CLAMP_TO_EDGE)
 
 
 class Objects:
@@ -23,9 +23,6 @@ class Objects:
     @property
     def texture_bytes(self) -> int:
         return sum(width * height * texel_bytes(kind) for (width, height), kind in self._shapes.values())
-
-    def texture_size(self, role: object) -> tuple[int, int]:
-        return self._shapes[role][0] if role in self._shapes else (0, 0)
 
     def get(self, kind: str, role: object) -> int:
         """`kind` as in glGen...: Buffers, Textures, Samplers, Framebuffers or Queries."""
@@ -63,9 +60,34 @@ class Objects:
             self._check(
                 tuple(gl.ask(gl.GetTexLevelParameteriv, enums.TEXTURE_2D, 0, side)[0] for side in sides) == size
             )
-            for parameter, value in TEXTURE_PARAMETERS.items():
+            for parameter, value in _sampling(enums.LINEAR).items():
                 gl.TexParameteri(enums.TEXTURE_2D, parameter, value)
             self._shapes[role] = size, internal_format
+        return name
+
+    def zeros(self, role: object, size: tuple[int, int], internal_format: int) -> int:
+        """A texture that is cleared. glClearTexImage needs 4.4."""
+        name, texels = self.texture(role, size, internal_format), bytes(4 * size[0] * size[1])
+        self._state.texture(SETUP_UNIT, name)
+        self._state.buffer(enums.PIXEL_UNPACK_BUFFER, 0)
+        self._state.tight_rows()
+        self._gl.TexSubImage2D(enums.TEXTURE_2D, 0, 0, 0, *size, enums.RGBA, enums.UNSIGNED_BYTE, texels)
+        return name
+
+    def read_texture(self, role: object) -> bytes:
+        (width, height), internal_format = self._shapes[role]
+        element, channels = COLOUR_FORMATS[internal_format]
+        memory = ctypes.create_string_buffer(width * height * texel_bytes(internal_format))
+        self._state.texture(SETUP_UNIT, self.get("Textures", role))
+        self._state.buffer(enums.PIXEL_PACK_BUFFER, 0)
+        self._state.tight_rows()
+        self._gl.GetTexImage(enums.TEXTURE_2D, 0, LAYOUTS[channels], STORAGE[element].sample_type, memory)
+        return memory.raw
+
+    def sampler(self, filtering: int) -> int:
+        name = self.get("Samplers", filtering)
+        for parameter, value in _sampling(filtering).items():
+            self._gl.SamplerParameteri(name, parameter, value)
         return name
 
     def close(self) -> None:

@@ -34,7 +34,7 @@ TIGHT_ROWS = {enums.PACK_ALIGNMENT: 1, enums.UNPACK_ALIGNMENT: 1} | dict.fromkey
     0,
 )
 LANES = {enums.RED: "R", enums.GREEN: "G", enums.BLUE: "B", enums.ALPHA: "A", 0: "0", 1: "1"}
-SETUP_UNIT = 6  # for setting textures up, clear of the units that plans bind
+SETUP_UNIT = 15  # for setting textures up, clear of the units that plans bind
 
 BufferBinding = tuple[int, int, int]  # target, index, name
 
@@ -89,19 +89,18 @@ class State:
             self.afterwards(self._set_base_level, unit, name, level)
             gl.TexParameteri(enums.TEXTURE_2D, enums.TEXTURE_BASE_LEVEL, 0)
 
-    def sampled_texture(self, unit: int, name: int, sampler: int) -> None:
-        """Once in a block for each unit."""
-        self.level_zero(unit, name)
+    def sampler(self, unit: int, name: int) -> None:
+        """Once in a block for each unit, while it is the active one."""
         self._undo["sampler", unit] = self.gl.BindSampler, (unit, self.gl.integer(enums.SAMPLER_BINDING))
-        self.gl.BindSampler(unit, sampler)
+        self.gl.BindSampler(unit, name)
 
-    def image(self, name: int, internal_format: int) -> None:
+    def image(self, unit: int, name: int, internal_format: int) -> None:
+        """Once in a block for each unit."""
         gl = self.gl
-        if "image" not in self._undo:
-            held = gl.indexed(enums.IMAGE_BINDING_NAME, 0)
-            settings = [gl.indexed(each, 0) for each in IMAGE_SETTINGS] if held else UNBOUND_IMAGE
-            self._undo["image"] = gl.BindImageTexture, (0, held, *settings)
-        gl.BindImageTexture(0, name, 0, 0, 0, enums.WRITE_ONLY, internal_format)
+        held = gl.indexed(enums.IMAGE_BINDING_NAME, unit)
+        settings = [gl.indexed(each, unit) for each in IMAGE_SETTINGS] if held else UNBOUND_IMAGE
+        self._undo["image", unit] = gl.BindImageTexture, (unit, held, *settings)
+        gl.BindImageTexture(unit, name, 0, 0, 0, enums.WRITE_ONLY, internal_format)
 
     def buffer(self, target: int, name: int) -> None:
         if target not in self._undo:
@@ -149,6 +148,20 @@ class State:
             if (held := self.gl.integer(name)) != value:
                 self._undo[name] = self.gl.PixelStorei, (name, held)
                 self.gl.PixelStorei(name, value)
+
+    def set_error_aside(self) -> None:
+        """So that glGetError speaks of our own calls. The caller's error is raised again at the end of the block."""
+        if error := self.gl.GetError():
+            self.afterwards(self._raise_again, error)
+
+    def _raise_again(self, error: int) -> None:
+        """Each of these calls is wrong on purpose."""
+        if error == enums.INVALID_ENUM:
+            self.gl.Enable(0)
+        elif error == enums.INVALID_VALUE:
+            self.gl.DeleteTextures(-1, None)
+        else:
+            self.gl.BeginQuery(enums.SAMPLES_PASSED, 0)
 
     def _rebind_texture(self, unit: int, name: int) -> None:
         self.gl.ActiveTexture(enums.TEXTURE0 + unit)

@@ -40,9 +40,14 @@ class OpenClArrays:
         with driver_errors():
             self.executor.allocate(resource, size)
 
+    def allocate_image(self, resource: Resource, size: tuple[int, int]) -> None:
+        with driver_errors():
+            self.executor.allocate_image(resource, size)
+
     def bind(self, schedule: Schedule) -> None:
         plan, executor = schedule.plan, self.executor
         self._geometry, target = schedule.geometry, plan.pictures["target"]
+        self._in_viewport = {name for name, picture in plan.pictures.items() if picture.grid == "render"}
         self._in_place = self.device.kind == "CPU" and schedule.sizes[target] <= self.device.traits.largest_buffer
         with driver_errors():
             if self._in_place:
@@ -86,7 +91,8 @@ class OpenClArrays:
             if name == "target":
                 continue
             # In place, the copy onto itself moves nothing. It tells the driver that the host has written.
-            rows, offset = (array, 0) if self._in_place else (array[first:][: geometry.height], first * array[0].nbytes)
+            whole = self._in_place or name not in self._in_viewport
+            rows, offset = (array, 0) if whole else (array[first:][: geometry.height], first * array[0].nbytes)
             buffer = self.executor.buffers[name]
             self._uploads.append(cl.enqueue_copy(queue, buffer, rows, dst_offset=offset, is_blocking=False))
 

@@ -17,6 +17,7 @@ OUT_OF_MEMORY = (
     cl.status_code.OUT_OF_RESOURCES,
     cl.status_code.OUT_OF_HOST_MEMORY,
     cl.status_code.INVALID_BUFFER_SIZE,
+    cl.status_code.INVALID_IMAGE_SIZE,
 )
 
 _building = threading.Lock()
