@@ -10,12 +10,16 @@ from support import missing, need
 
 from rsr_runtime.backends.glsl.context import headless_context
 from rsr_runtime.backends.opencl import devices
+from rsr_runtime.data.cache import cache_path
 
 torch.set_num_threads(1)
 settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("quick")
+
+# Each test has a cache of its own, but all tests, their programs and later runs share compiled kernels.
+os.environ.setdefault("POCL_CACHE_DIR", str(cache_path("pocl", "tests")))
 
 # With no driver, a test that asks for an OpenCL device skips. Every other test runs, on GLSL.
 if not devices.list_devices():

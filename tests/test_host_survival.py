@@ -143,8 +143,27 @@ def test_empty_entries_in_the_drivers_cache_are_survived(opencl, tmp_path):
     for pattern in ("nothing", "*.so", "*.bc"):
         for path in tmp_path.rglob(pattern):
             path.write_bytes(b"")
+        (tmp_path / "another program's.so").touch()
         host(program, POCL_CACHE_DIR=str(tmp_path))
-    assert all(path.stat().st_size for path in tmp_path.rglob("*.so"))
+    assert [path.name for path in tmp_path.rglob("*.so") if not path.stat().st_size] == ["another program's.so"]
+
+
+@pytest.mark.parametrize("when", ["at the start", "later"])
+def test_a_full_disk_raises_and_the_upscaler_goes_on_once_there_is_room(opencl, when):
+    if opencl.handle.platform.name != "Portable Computing Language":
+        pytest.skip("only PoCL needs files to compile")
+    host(f"""
+        import resource
+        from rsr_runtime.model import Model, Node
+        model, inherited = Model(("colour",), (Node("same", "add", ("colour",)),)), dict(os.environ)
+        upscale = Upscaler(model) if {when == "later"} else None
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, resource.RLIM_INFINITY))
+        upscale = upscale or Upscaler(model)
+        with pytest.raises(DeviceError, match="no room"):
+            upscale(frame)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+        assert np.array_equal(upscale(frame), frame) and os.environ == inherited
+    """)
 
 
 def test_closed_and_dropped_glsl_upscalers_leave_nothing():

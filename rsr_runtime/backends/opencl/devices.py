@@ -11,7 +11,7 @@ import pyopencl as cl
 from ...errors import DeviceError
 from ...plan import Traits
 from ...plan.variants import MAX_BUFFER
-from .pocl import prepare_cache
+from .pocl import own_cache
 from .programs import build_program
 
 KINDS = ("discrete GPU", "integrated GPU", "accelerator", "CPU")
@@ -97,7 +97,13 @@ def list_devices() -> tuple[Device, ...]:
 
 @cache
 def _discover() -> tuple[Device, ...]:
-    prepare_cache()
+    with own_cache():
+        devices = _usable_devices()
+    devices.sort(key=lambda device: device.handle.driver_version, reverse=True)  # an old PoCL may not know the CPU
+    return tuple(sorted(devices, key=lambda device: (KINDS.index(device.kind), -device.handle.max_compute_units)))
+
+
+def _usable_devices() -> list[Device]:
     devices = []
     try:
         platforms = cl.get_platforms()
@@ -110,8 +116,7 @@ def _discover() -> tuple[Device, ...]:
             ]
         except cl.Error:  # a driver whose hardware is absent
             continue
-    devices.sort(key=lambda device: device.handle.driver_version, reverse=True)  # an old PoCL may not know the CPU
-    return tuple(sorted(devices, key=lambda device: (KINDS.index(device.kind), -device.handle.max_compute_units)))
+    return devices
 
 
 def choose_device(number: int | None = None) -> Device:

@@ -10,6 +10,7 @@ from pyopencl.characterize import has_src_build_cache
 
 from ...data.cache import read_cached, write_cached
 from ...errors import BuildError, DeviceError, OutOfMemoryError
+from .pocl import require_room
 
 OPTIONS = b"-cl-std=CL1.2 -cl-mad-enable -cl-denorms-are-zero -w"
 OUT_OF_MEMORY = (
@@ -30,6 +31,7 @@ def build_program(context: cl.Context, label: str, source: str) -> Any:
     cached_by_us = not has_src_build_cache(device)
     program: Any
     with _building:
+        require_room(device)
         if cached_by_us and (binary := read_cached("programs", key)):
             try:
                 program = cl._cl._Program(context, [device], [binary])
