@@ -2,7 +2,7 @@
 
 from .builder import GraphBuilder
 from .catalogue import DEFAULT_MODEL, TEMPORAL_MODEL, ModelSource, load_model, shipped_models
-from .file import read_model, write_model
+from .file import model_bytes, model_from_bytes, read_model, write_model
 from .graph import Model, Node, Shape
 
 __all__ = [
@@ -14,6 +14,8 @@ __all__ = [
     "Node",
     "Shape",
     "load_model",
+    "model_bytes",
+    "model_from_bytes",
     "read_model",
     "shipped_models",
     "write_model",

@@ -7,14 +7,14 @@ from fractions import Fraction
 import numpy as np
 
 from ..errors import ModelError
+from .temporal import CONTROLS, FEATURES, FORMAT_2_CONTROLS, FORMAT_2_FEATURES, total_width
 
 MAX_NODES = 64
 MAX_CHANNELS = 256
 MAX_SCALE = 4
 MAX_WEIGHT = 1e6
-TEMPORAL_FEATURES = 36  # what a temporal network is told about each cell of 2x2 display pixels
-TEMPORAL_CONTROLS = 21  # and what it answers; docs/model-file.md lists both
-INPUT_CHANNELS = {"colour": 3, "depth": 1, "raw": 4, "features": TEMPORAL_FEATURES}
+INPUT_CHANNELS = {"colour": 3, "depth": 1, "raw": 4}
+REDUCED_PRECISIONS = ("half-storage", "half", "tensor")
 INPUT_SETS = (("colour",), ("colour", "depth"), ("raw",), ("features",))
 TASKS = ("game", "sr", "lowlight", "isp", "temporal")
 INPUT_COUNTS = {
@@ -64,6 +64,9 @@ class Model:
     task: str = "game"
     sharpness: float = 0.0
     description: str = ""
+    features: tuple[str, ...] = ()  # of a temporal model: the names of its input channels in order, from temporal.py,
+    controls: tuple[str, ...] = ()  # and of its outputs
+    precisions: tuple[str, ...] = ()  # beside float, those in which these weights were shown to be right
     shapes: Mapping[str, Shape] = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -75,7 +78,17 @@ class Model:
         _require(0 <= self.sharpness <= 1, "the sharpness must be from 0 to 1")
         _require(1 <= len(self.nodes) <= MAX_NODES, f"a graph has 1 to {MAX_NODES} nodes")
         _require(sum(node.op == "se_gate" for node in self.nodes) <= 1, "a graph has at most one gate")
-        shapes = {name: Shape(INPUT_CHANNELS[name], Fraction(1)) for name in self.inputs}
+        _require(set(self.precisions) <= set(REDUCED_PRECISIONS), f"the precisions are among {REDUCED_PRECISIONS}")
+        if self.temporal and not self.features and not self.controls:
+            object.__setattr__(self, "features", FORMAT_2_FEATURES)
+            object.__setattr__(self, "controls", FORMAT_2_CONTROLS)
+        for kind, names, known in (("feature", self.features, FEATURES), ("control", self.controls, CONTROLS)):
+            _require(bool(names) == self.temporal, f"a temporal model names its {kind}s, and no other model does")
+            _require(len(set(names)) == len(names), f"a {kind} is named twice")
+            for name in names:
+                _require(name in known, f"the {kind} {name[:40]!r} is unknown; a newer release may have it")
+        widths = INPUT_CHANNELS | {"features": total_width(self.features, FEATURES)}
+        shapes = {name: Shape(widths[name], Fraction(1)) for name in self.inputs}
         for node in self.nodes:
             try:
                 _require(node.name.isprintable() and 0 < len(node.name) <= 80, "its name is not 1 to 80 characters")
@@ -90,8 +103,8 @@ class Model:
         _require(not unused, f"nothing reads {sorted(unused)}")
         if self.temporal:
             _require(self.border == "zero", "a temporal model needs the border 'zero'")
-            controls = Shape(TEMPORAL_CONTROLS, Fraction(1))
-            _require(shapes[last] == controls, f"the last node must give {TEMPORAL_CONTROLS} controls for each cell")
+            controls = Shape(total_width(self.controls, CONTROLS), Fraction(1))
+            _require(shapes[last] == controls, f"the last node must give {controls.channels} controls for each cell")
             _require(all(node.op != "se_gate" for node in self.nodes), "a temporal model cannot have a gate")
         else:
             _require(shapes[last].channels == 3 and shapes[last].scale >= 1, "the last node must give an RGB picture")
