@@ -6,7 +6,6 @@ import numpy as np
 from support import RandomGraph
 
 from rsr_runtime.model import Model
-from rsr_runtime.model.graph import TEMPORAL_CONTROLS, TEMPORAL_FEATURES
 
 # History has 16 bits and a cell's memory 9 to 14, and a random network magnifies their rounding.
 TOLERANCE = 2e-3
@@ -15,10 +14,10 @@ TOLERANCE = 2e-3
 @cache
 def random_temporal_model():
     graph = RandomGraph()
-    graph.conv("fine", "features", TEMPORAL_FEATURES, 6, 1, "relu", gain=0.5)
+    graph.conv("fine", "features", 36, 6, 1, "relu", gain=0.5)
     graph.conv("coarse", graph.add("pool", "pool", "fine"), 6, 5, 3, "prelu")
     graph.add("both", "concat", "fine", graph.add("enlarged", "resize", "coarse", factor=2))
-    graph.conv("controls", "both", 11, TEMPORAL_CONTROLS, 3, gain=0.7)
+    graph.conv("controls", "both", 11, 21, 3, gain=0.7)
     return Model(("features",), graph.nodes, border="zero", task="temporal")
 
 

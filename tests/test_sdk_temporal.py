@@ -26,7 +26,6 @@ from temporal_support import rough_frames
 from rsr_runtime import DepthConvention, Upscaler
 from rsr_runtime.data.clips import ClipFrame
 from rsr_runtime.model import Model
-from rsr_runtime.model.graph import TEMPORAL_CONTROLS, TEMPORAL_FEATURES
 
 RENDER, DISPLAY = (18, 26), (27, 39)
 MATRIX = np.float32([[1, 0.05, 0.4, -0.3], [-0.04, 1, 0.7, -0.55], [0, 0, 1, 0], [0.02, 0.05, 0.1, 0.9]])
@@ -36,8 +35,8 @@ SHARPENING, REACTIVE = 1, 16
 @cache
 def model():
     graph = RandomGraph()
-    graph.conv("hidden", "features", TEMPORAL_FEATURES, 4, 1, "relu", gain=0.5)
-    graph.conv("controls", "hidden", 4, TEMPORAL_CONTROLS, 3, gain=0.7)
+    graph.conv("hidden", "features", 36, 4, 1, "relu", gain=0.5)
+    graph.conv("controls", "hidden", 4, 21, 3, gain=0.7)
     return Model(("features",), graph.nodes, border="zero", task="temporal")
 
 

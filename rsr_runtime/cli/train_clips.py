@@ -16,7 +16,7 @@ from ..training.cluster import Cluster
 from ..training.graph_network import GraphNetwork
 from ..training.temporal import scoring
 from ..training.temporal.dataset import load_clips
-from ..training.temporal.networks import WIDTHS, untrained_model
+from ..training.temporal.networks import untrained_model
 from ..training.temporal.trainer import ClipTrainer
 from . import options
 from .train_course import Course
@@ -53,7 +53,7 @@ class ClipCourse(Course[GraphNetwork]):
     def first_network(self, settings: Settings) -> GraphNetwork:
         args = self.args
         return GraphNetwork(
-            settings.start or untrained_model(args.widths or WIDTHS[args.network], settings.recipe.seed)
+            settings.start or untrained_model(args.network, args.widths, settings.recipe.seed)
         )
 
     def trainer(self, network: GraphNetwork, checkpoint: Checkpoint, cluster: Cluster, cache: BinaryIO) -> ClipTrainer:

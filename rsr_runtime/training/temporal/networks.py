@@ -1,30 +1,44 @@
-"""Untrained temporal networks."""
+"""Untrained temporal networks. All their layers are 1x1, so that a frame is one launch."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from ...model import GraphBuilder, Model
-from ...model.graph import TEMPORAL_FEATURES
-
-WIDTHS = {"temporal-fast": (20, 8, 8), "temporal-balanced": (32, 16, 16, 16)}
-# Forget, correct, sharpen and detail for each pixel, then follow, stretch, shear and the hidden channels.
-FIRST_CONTROLS = [-1.5] * 4 + [-1.5] * 4 + [-0.5] * 4 + [0] * 4 + [-1.5, 0, 0] + [0] * 2
+from ...model.temporal import CONTROLS, FEATURES, total_width
 
 
-def untrained_model(widths: Sequence[int], seed: int) -> Model:
-    """A 1x1 layer, then 3x3 ones. The controls read the first too, so that the rest need only carry the context."""
-    graph, rng = GraphBuilder(), np.random.default_rng(seed)
+class Design(NamedTuple):
+    features: tuple[str, ...]
+    widths: tuple[int, ...]
+    controls: tuple[str, ...]
 
-    def weight(outputs: int, inputs: int, size: int) -> np.ndarray:
-        return rng.normal(0, 1 / (size * inputs**0.5), (outputs, inputs, size, size))
 
-    name, inputs = "features", TEMPORAL_FEATURES
-    for number, width in enumerate(widths, 1):
-        kernel = weight(width, inputs, 1 if number == 1 else 3)
-        name = graph.add(f"conv{number}", "conv", name, activation="relu", weight=kernel, bias=np.zeros(width))
+_FEATURES = (
+    *("history_shape", "frame_shape", "error_shape", "coverage", "outside", "hidden", "more_hidden"),
+    *("sample_error", "mismatch", "drift", "surprise", "colour_range", "history_contrast", "orientation"),
+    *("trust", "speed", "stillness", "speed_change", "uncovered", "warp_blur", "unrest", "age", "density", "hdr"),
+)
+_CONTROLS = ("forget", "correct", "twist", "hidden", "more_hidden", "follow", "gather", "clip", "resharpen")
+DESIGNS = {
+    "temporal-fast": Design(_FEATURES, (20, 16), (*_CONTROLS, "bend", "stretch")),
+    "temporal-balanced": Design(
+        (*_FEATURES, "surround", "window", "hidden_around", "edge", "phase", "level", "frame_contrast", "mean_error"),
+        (32, 32, 24),
+        (*_CONTROLS, "bend_x", "bend_y"),
+    ),
+}
+FIRST_CONTROLS = {"forget": -2.0, "correct": -1.5, "follow": -2.0, "gather": -2.0, "clip": -1.5}
+
+
+def untrained_model(name: str, widths: Sequence[int] | None = None, seed: int = 0) -> Model:
+    design, graph, rng = DESIGNS[name], GraphBuilder(), np.random.default_rng(seed)
+    layer, inputs = "features", total_width(design.features, FEATURES)
+    for number, width in enumerate(widths or design.widths, 1):
+        weight = rng.normal(0, (2 / inputs) ** 0.5, (width, inputs, 1, 1))
+        layer = graph.add(f"conv{number}", "conv", layer, activation="relu", weight=weight, bias=np.full(width, 0.1))
         inputs = width
-    graph.add("both", "concat", name, "conv1")
-    kernel = 0.1 * weight(len(FIRST_CONTROLS), inputs + widths[0], 1)
-    graph.add("controls", "conv", "both", weight=kernel, bias=FIRST_CONTROLS)
-    return Model(("features",), graph.nodes, border="zero", task="temporal")
+    bias = [FIRST_CONTROLS.get(control, 0) for control in design.controls for _ in range(CONTROLS[control])]
+    graph.add("controls", "conv", layer, weight=rng.normal(0, 0.2 / inputs**0.5, (len(bias), inputs, 1, 1)), bias=bias)
+    return Model(("features",), graph.nodes, "zero", "temporal", features=design.features, controls=design.controls)
