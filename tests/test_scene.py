@@ -2,12 +2,14 @@
 
 import numpy as np
 import pytest
-from rsr_runtime.demo.scene import Look, Scene, Shot
+from rsr_runtime.demo.scene import AutoExposure, Look, Scene, Shot
 from rsr_runtime.demo.scene.clips import Take, choose_take, film
+from rsr_runtime.demo.scene.resources import read_texture
 from support import refusal, rsr
 
 from rsr_runtime import Clip, ClipRecorder, jitter_offset, reprojection_matrix
 from rsr_runtime.backends.glsl.context import headless_context
+from rsr_runtime.data.storing import average_down
 from rsr_runtime.quality.metrics import psnr
 
 SIZE, DISPLAY = (128, 72), (256, 144)
@@ -24,6 +26,18 @@ def village():
 def scene(village):
     with village.ctx:
         yield village
+
+
+@pytest.fixture(scope="module")
+def dusk_village(village):
+    with village.ctx:
+        return Scene(village.ctx, look=Look(texture_size=64, modern=True), lively=True)
+
+
+@pytest.fixture
+def dusk(dusk_village):
+    with dusk_village.ctx:
+        yield dusk_village
 
 
 def frames(scene, shot, count=2, ratio=2):
@@ -75,6 +89,44 @@ def test_some_things_change_with_no_vectors(scene):
     first, second = (scene.read(*DISPLAY, shot.moment(number, scene.look)) for number in (0, 3))
     changed = np.abs(first[0].astype(int) - second[0]).max(axis=2) > 30
     assert (changed & (first[1] == second[1])).sum() > 50
+
+
+def test_modern_frames_are_linear_light_times_their_exposure(dusk):
+    moment = Shot().moment(0, dusk.look)
+    once, twice = (dusk.read(*DISPLAY, moment._replace(exposure=exposure))[0] for exposure in (1, 2))
+    assert once.max() > 100 and np.median(once) < 0.2
+    np.testing.assert_allclose(twice, 2 * once, rtol=4e-3, atol=1e-6)  # halves, rounded again by each particle
+
+
+def test_noise_moves_in_every_frame_and_averages_to_a_truth_that_has_none(dusk):
+    moment = Shot().moment(0, dusk.look)
+
+    def shown(light):
+        return light.astype(float) / (1 + light)
+
+    renders = (dusk.render_jittered(SIZE, moment, moment, (0, 0), 0, number)[0] for number in range(32))
+    noisy = np.array([shown(read_texture(render)[..., :3]) for render in renders])
+    truth = shown(average_down(dusk.read(3 * SIZE[0], 3 * SIZE[1], moment, supersampling=3)[0], 3))
+    speckled = noisy.std(0).max(2) > 0.03
+    one, mean = (np.abs(picture - truth)[speckled].mean() for picture in (noisy[0], noisy.mean(0)))
+    assert speckled.mean() > 0.005 and mean < 0.6 * one
+
+
+def test_auto_exposure_eases_towards_what_it_meters(dusk):
+    start = Shot().moment(0, dusk.look)
+    skyward = start._replace(target=(start.eye[0] + 0.1, 20, start.eye[2]))
+    auto_exposure, wanted = AutoExposure(dusk), AutoExposure(dusk).exposed(skyward).exposure
+    exposures = [auto_exposure.exposed(moment).exposure for moment in [start] + [skyward] * 30]
+    left = np.log2(wanted / np.array(exposures))
+    assert left[0] > 0.5 and left[1] > 0.8 * left[0] and abs(left[-1]) < 0.1 * left[0]
+
+
+def test_capture_records_the_modern_lighting_with_its_exposure(tmp_path):
+    choices = "--lighting", "modern", "--display", "64x36", "--frames", 3, "--cut-every", 1
+    assert rsr("capture", tmp_path, "--clips", 1, "--seed", 0, *choices) == 0
+    clip = Clip(tmp_path / "dusk-0000")
+    assert clip.hdr and len(set(clip.pre_exposure)) == 3
+    assert np.median(clip.picture("hr", 2)) == pytest.approx(np.median(clip[2].colour), rel=0.2)
 
 
 def test_random_takes_cover_every_kind_and_keep_what_was_asked_for():

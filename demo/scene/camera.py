@@ -9,11 +9,12 @@ from .mesh import UP, on_circle, unit
 
 
 class Moment(NamedTuple):
-    """All that a frame depends on: the world's time, the eye, and the point that it looks at."""
+    """All that a frame depends on: the world's time, the eye, the point that it looks at, and the exposure."""
 
     time: float
     eye: tuple[float, ...]
     target: tuple[float, ...]
+    exposure: float = 1.0
 
 
 def camera_pose(time: float, look: Look) -> tuple[np.ndarray, np.ndarray]:

@@ -15,6 +15,7 @@ from rsr_runtime import PRESETS, ClipRecorder, jitter_offset, render_settings
 from rsr_runtime.data.clips import ClipFrame
 
 from .camera import Moment
+from .exposure import AutoExposure
 from .look import Look
 from .renderer import Scene, Size
 from .resources import read_texture
@@ -77,12 +78,14 @@ def choose_take(
 def film(scene: Scene, take: Take) -> Iterator[tuple[Moment, ClipFrame]]:
     """Frames without end, as arrays with the top row first."""
     shot, (size, mip_bias) = take.shot, take.settings
+    auto_exposure = AutoExposure(scene)
     for number in count():
-        now, before = shot.moment(number, scene.look), shot.moment(number - 1, scene.look)
+        now, before = auto_exposure.exposed(shot.moment(number, scene.look)), shot.moment(number - 1, scene.look)
         x, y = jitter_offset(number, size, take.display)
-        colour, depth, motion = map(read_texture, scene.render_jittered(size, now, before, (x, -y), mip_bias))
+        colour, depth, motion = map(read_texture, scene.render_jittered(size, now, before, (x, -y), mip_bias, number))
         cut = shot.cuts_before(number) != shot.cuts_before(number - 1)
-        yield now, ClipFrame(colour[..., :3], depth[..., 0], motion * np.array([1, -1], motion.dtype), (x, y), cut)
+        motion = motion * np.array([1, -1], motion.dtype)
+        yield now, ClipFrame(colour[..., :3], depth[..., 0], motion, (x, y), cut, pre_exposure=now.exposure)
 
 
 def record_clip(
@@ -91,11 +94,12 @@ def record_clip(
     """The last `scored` frames get their truth, and with `baselines` their plain and native renders too."""
     (width, height), (size, mip_bias) = take.display, take.settings
     notes = {"shot": dataclasses.asdict(take.shot), "mip_bias": mip_bias}
-    recorder = ClipRecorder(folder, take.display, notes=notes)
+    recorder = ClipRecorder(folder, take.display, hdr=scene.look.modern, notes=notes)
 
     @lru_cache(maxsize=1)  # at rest, one render serves every frame
     def references(moment: Moment) -> dict[str, Any]:
-        pictures = {"truth": scene.read(width * supersampling, height * supersampling, moment)[0]}
+        large, _ = scene.read(width * supersampling, height * supersampling, moment, supersampling=supersampling)
+        pictures = {"truth": large}
         if baselines:
             pictures["plain"] = scene.read(*size, moment, mip_bias=render_settings(take.display, take.ratio)[1])[0]
             pictures["native"] = scene.read(width, height, moment)[0]

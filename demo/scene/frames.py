@@ -9,7 +9,8 @@ import numpy as np
 from PIL import Image
 
 from rsr_runtime import PRESETS, render_settings
-from rsr_runtime.data.recorder import Recorder, average_down
+from rsr_runtime.data.recorder import Recorder
+from rsr_runtime.data.storing import average_down
 
 from .lettering import interface
 from .look import Look

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+LIGHTINGS = ("modern", "classic")
+
 
 @dataclass(frozen=True)
 class Look:
@@ -20,6 +22,7 @@ class Look:
     sun_height: float = 0.62
     field_of_view: float = 58.0
     roaming: bool = False  # the camera goes anywhere and looks any way
+    modern: bool = False  # dusk in linear HDR, with gloss, small lights and noise, in place of 8-bit daylight
 
     @classmethod
     def random(cls, seed: int) -> "Look":

@@ -16,17 +16,26 @@ X, Y, Z = range(3)
 RIGHT, _, FRONT = np.eye(3)
 CART_TRACK = 5.6
 WHEEL_RADIUS = 0.3
+CRATE_OPACITY = 5 / 9  # which a truth of 3x3 samples resolves exactly
 FIRES = on_circle(POST_ANGLES[1::4], GARDEN_RADIUS, POST_HEIGHT + 0.15)
 
 Pose = Callable[[float], np.ndarray]
 """From a time to the matrix that places a prop in the world."""
 
 
+def _unmoved(time: float) -> np.ndarray:
+    return np.eye(4)
+
+
 @dataclass(frozen=True)
 class Prop:
+    """Only the modern lighting shows `glow` and `opacity`."""
+
     mesh: Mesh
-    pose: Pose
+    pose: Pose = _unmoved
     scroll: float = 0.0  # widths of its texture each second
+    glow: float = 0.0  # times its tint
+    opacity: float = 1.0  # by dither
 
 
 def build_props(seed: int, look: Look) -> list[Prop]:
@@ -45,7 +54,7 @@ def build_props(seed: int, look: Look) -> list[Prop]:
 def _braziers(mesh: Mesh) -> Prop:
     for fire in FIRES:
         mesh.rod(fire - 0.15 * UP, fire, 0.05, Material.PAINT, IRON, sides=8, taper=3.5)
-    return Prop(mesh, lambda time: np.eye(4))
+    return Prop(mesh)
 
 
 def _ticker(mesh: Mesh, rng: Rng, post: np.ndarray) -> Prop:
@@ -91,7 +100,7 @@ def _crate(mesh: Mesh, rng: Rng) -> Prop:
         height = 2.5 + 0.5 * np.sin(tumble * time + start)
         return _on_ring(start + rate * time, radius, height) @ _turned(X, tumble * time) @ _turned(Z, 0.7 * time)
 
-    return Prop(mesh, pose)
+    return Prop(mesh, pose, opacity=CRATE_OPACITY)
 
 
 def _add_wheel(mesh: Mesh, hub: np.ndarray, radius: float) -> np.ndarray:

@@ -57,17 +57,18 @@ class Pass:
 class Target(Resources):
     """Surfaces are drawn into `surfaces` and particles into `blended`. The picture ends up in `final`."""
 
-    def __init__(self, ctx: moderngl.Context, size: tuple[int, int], anti_aliasing: str) -> None:
+    def __init__(self, ctx: moderngl.Context, size: tuple[int, int], anti_aliasing: str, hdr: bool) -> None:
         super().__init__()
-        self.colour, self.depth = self.own(ctx.texture(size, 4)), self.own(ctx.depth_texture(size))
+        dtype = "f2" if hdr else "f1"
+        self.colour, self.depth = self.own(ctx.texture(size, 4, dtype=dtype)), self.own(ctx.depth_texture(size))
         self.depth.compare_func = ""
         self.colour.repeat_x = self.colour.repeat_y = False
         self.final = self.blended = self.surfaces = self.own(ctx.framebuffer(self.colour, self.depth))
         if anti_aliasing == "msaa":
-            colour, depth = ctx.renderbuffer(size, samples=4), ctx.depth_renderbuffer(size, samples=4)
+            colour, depth = ctx.renderbuffer(size, samples=4, dtype=dtype), ctx.depth_renderbuffer(size, samples=4)
             self.blended = self.surfaces = self.own(ctx.framebuffer(self.own(colour), self.own(depth)))
         elif anti_aliasing == "fxaa":
-            self.jagged = self.own(ctx.texture(size, 4))
+            self.jagged = self.own(ctx.texture(size, 4, dtype=dtype))
             self.jagged.repeat_x = self.jagged.repeat_y = False
             self.blended = self.surfaces = self.own(ctx.framebuffer(self.jagged, self.depth))
         elif anti_aliasing == "temporal":

@@ -10,6 +10,7 @@ from .mesh import UP, Mesh, on_circle, unit
 
 GARDEN_RADIUS = 4.5
 POST_ANGLES, POST_HEIGHT = np.arange(12) * np.pi / 6, 1.27
+LAMP_FEET = on_circle(np.linspace(0, 2 * np.pi, 8) + 0.2, 12)  # the last is the first again
 HOUSES = 14
 IRON = (0.13, 0.14, 0.15)
 PASTELS = ((1, 0.9, 0.7), (0.78, 0.88, 1), (1, 0.8, 0.76), (1, 1, 1), (0.84, 0.95, 0.8))
@@ -21,8 +22,7 @@ def build_village(seed: int, look: Look) -> Mesh:
     for angle in np.arange(HOUSES) * 2 * np.pi / HOUSES:
         _house(mesh, rng, on_circle(angle, rng.uniform(17, 18)), -on_circle(angle, 1))
     _garden(mesh, rng)
-    lamps = on_circle(np.linspace(0, 2 * np.pi, 8) + 0.2, 12)
-    for lamp, following in pairwise(lamps):
+    for lamp, following in pairwise(LAMP_FEET):
         _lamp(mesh, lamp)
         _bunting(mesh, rng, lamp + 3.6 * UP, following + 3.6 * UP)
         for _ in range(2):
@@ -118,9 +118,14 @@ def _lamp(mesh: Mesh, foot: np.ndarray) -> None:
     mesh.rod(foot + 4.05 * UP, foot + 4.25 * UP, 0.25, Material.PAINT, IRON, sides=6, taper=0)
 
 
+def sagging(start: np.ndarray, end: np.ndarray, count: int, sag: float) -> np.ndarray:
+    """Points along a cord whose middle hangs `sag` metres low."""
+    along = np.linspace(0, 1, count)[:, None]
+    return start + along * (end - start) - 4 * sag * along * (1 - along) * UP
+
+
 def _bunting(mesh: Mesh, rng: Rng, start: np.ndarray, end: np.ndarray) -> None:
-    along = np.linspace(0, 1, 25)[:, None]
-    for left, right in pairwise(start + along * (end - start) - 2.4 * along * (1 - along) * UP):
+    for left, right in pairwise(sagging(start, end, 25, 0.6)):
         mesh.rod(left, right, 0.009, Material.PAINT, IRON, sides=3)
         flag = np.array([left, left + 0.7 * (right - left), left + 0.35 * (right - left) - 0.36 * UP])
         mesh.triangles(flag, unit(UP - unit(left)), flag[:, :2], Material.PAINT, BRIGHTS[rng.integers(5)])

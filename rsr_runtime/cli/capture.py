@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Iterable
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from PIL import ImageFont
@@ -14,7 +15,14 @@ from ..frames.limits import check_input_size
 from . import options
 
 FRAME_DEFAULTS = {"looks": 100, "interfaces": 0, "specks": 0, "fonts": (), "size": (320, 240)}
-CLIP_DEFAULTS = {"display": (480, 270), "frames": 32, "supersampling": 3, "baselines": False, "scored": None}
+CLIP_DEFAULTS = {
+    "display": (480, 270),
+    "frames": 32,
+    "supersampling": 3,
+    "baselines": False,
+    "scored": None,
+    "lighting": "classic",
+}
 TAKE_OPTIONS = ("camera", "frozen", "pan_speed", "cut_every", "ratio", "mip_bias")
 
 
@@ -37,6 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     clips("--scored", type=options.whole, metavar="N", help="only the last N frames get a truth (default: all)")
     clips("--baselines", action="store_true", help="also draw those with no jitter, at both sizes, for 'rsr evaluate'")
     clips("--supersampling", type=options.count, metavar="N", help="the truth averages NxN samples (default: 3)")
+    clips("--lighting", choices=("classic", "modern"), help="8-bit daylight (default), or dusk in HDR with noise")
     clips("--camera", choices=("walk", "pan", "rest"))
     clips("--pan-speed", type=options.finite, metavar="PIXELS", help="of the display, each frame")
     clips("--frozen", action=argparse.BooleanOptionalAction, help="nothing moves but the camera")
@@ -88,10 +97,10 @@ def _capture_clips(args: argparse.Namespace) -> None:
     scored = args.frames if args.scored is None else args.scored
     ctx = headless_context()
     for seed in tqdm(range(args.seed, args.seed + args.clips), unit="clip", disable=None):
-        look = Look.random(seed) if seed else Look()
+        look = replace(Look.random(seed) if seed else Look(), modern=args.lighting == "modern")
         take = choose_take(seed, look, args.display, **choices)
         with closing(Scene(ctx, seed, look, lively=True)) as scene:
-            folder = _free_folder(args.folder, f"village-{seed:04d}")
+            folder = _free_folder(args.folder, f"{'dusk' if look.modern else 'village'}-{seed:04d}")
             record_clip(folder, scene, take, args.frames, scored, args.supersampling, args.baselines)
         tqdm.write(f"Wrote {folder}.")
 
