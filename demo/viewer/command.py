@@ -35,6 +35,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--size", type=console.size, default=(1280, 720), metavar="WxH", help="of the window")
     parser.add_argument("--seed", type=console.whole, default=0, help="another village")
+    parser.add_argument(
+        "--lighting", choices=("modern", "classic"), default="modern", help="HDR dusk, or 8-bit daylight"
+    )
     parser.add_argument("--time", type=console.finite, default=0.0, metavar="SECONDS", help="where the scene starts")
     parser.add_argument("--preset", choices=PRESETS, default="performance", help="the scene's render size")
     parser.add_argument("--headless", action="store_true", help="run with no display")
@@ -67,13 +70,13 @@ def run(args: argparse.Namespace) -> None:
                 ClipSource(ctx, args.folder) if is_clip(args.folder) else FolderSource(ctx, args.folder, args.input)
             )
         else:
-            source = SceneSource(ctx, args.seed, args.time)
+            source = SceneSource(ctx, args.seed, args.time, args.lighting)
         right = args.model or source.default_model
         with TextureUpscaler(
             ctx, models.get(right, DEFAULT_MODEL), backend=args.backend, sharpness=args.sharpness
         ) as first:
             settings = Settings([*FILTERS, *models], args.left, right, first.backend, first.sharpness, view=args.view)
-        settings.live, settings.preset = not args.folder, args.preset
+        settings.live, settings.preset, settings.lighting = not args.folder, args.preset, args.lighting
         settings.plan = "layered" if args.layered else "fused"
         if args.magnifier:
             settings.magnifier, settings.pointer = True, tuple(args.magnifier)

@@ -8,7 +8,7 @@ from imgui_bundle import imgui
 from rsr_runtime import PRESETS
 from rsr_runtime.runtime.options import BACKENDS, PLANS
 
-from ..scene import ANTI_ALIASING
+from ..scene import ANTI_ALIASING, LIGHTINGS
 from .settings import Settings
 
 Action = Callable[[Settings], None]
@@ -66,6 +66,7 @@ CONTROLS = (
     Control("Left, Right", "step one frame", {Key.left_arrow: _step(-1), Key.right_arrow: _step(1)}),
     Control("C, W", "hold the camera, the world", {Key.c: _toggle("camera_held"), Key.w: _toggle("world_held")}),
     Control("X", "cut to another place", {Key.x: _toggle("cut")}),
+    Control("G", "modern or classic lighting", {Key.g: _cycle("lighting", LIGHTINGS)}),
     Control("Q", "preset, from native anti-aliasing to 3x", {Key.q: _cycle("preset", tuple(PRESETS))}),
     Control("Up, Down", "sharpness", {Key.up_arrow: _sharpen(0.1), Key.down_arrow: _sharpen(-0.1)}),
     Control("B", "back end", {Key.b: _cycle("backend", BACKENDS)}),

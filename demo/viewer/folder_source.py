@@ -103,8 +103,9 @@ class ClipSource:
     def _upload(self, uploads: Uploads, frame: ClipFrame, reset: bool) -> Render:
         """GL's rows count upwards, so y turns over in the motion and the jitter too."""
         depth, (x, y) = _standard_depth(frame.depth, self._clip.depth_convention), frame.jitter
-        colour, depth_texture, motion = map(uploads.texture, (frame.colour, depth, frame.motion * (1, -1)))
-        return Render(colour, depth_texture, motion, (x, -y), reset or frame.reset, uploads.optional(frame.reactive))
+        colour, depth_texture, motion = map(uploads.texture, (frame.rgb, depth, frame.motion * (1, -1)))
+        reactive, exposures = uploads.optional(frame.reactive), (frame.pre_exposure, frame.exposure)
+        return Render(colour, depth_texture, motion, (x, -y), reset or frame.reset, reactive, *exposures)
 
 
 def _standard_depth(depth: np.ndarray, convention: DepthConvention) -> np.ndarray:

@@ -20,6 +20,8 @@ class Render:
     jitter: tuple[float, float] = (0, 0)
     reset: bool = False
     reactive: moderngl.Texture | None = None
+    pre_exposure: float = 1.0
+    exposure: float | None = None
     milliseconds: float | None = None  # known for the live scene alone
 
 

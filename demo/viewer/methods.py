@@ -91,6 +91,7 @@ class Methods:
             upscale.sharpness = settings.sharpness
             reset = render.reset or last is None or last.upscaler is not upscale  # it has missed frames
             inputs: dict[str, Any] = {"motion": render.motion, "jitter": render.jitter, "reactive": render.reactive}
+            inputs |= {"pre_exposure": render.pre_exposure, "exposure": render.exposure}
             for _ in range(1 + first):  # the first call compiles, and would spoil the timings
                 started = time.perf_counter()
                 texture = upscale(render.colour, render.depth, **inputs, reset=reset, output_size=size)

@@ -11,7 +11,7 @@ from rsr_runtime import PRESETS
 from rsr_runtime.quality.metrics import PERFECT_PSNR
 from rsr_runtime.runtime.options import BACKENDS, PLANS
 
-from ..scene import ANTI_ALIASING
+from ..scene import ANTI_ALIASING, LIGHTINGS
 from .controls import CONTROLS
 from .methods import Side
 from .settings import VIEWS, Settings
@@ -90,10 +90,10 @@ def _pair(name: str, value: str, column: float) -> None:
 
 def _choices(settings: Settings) -> None:
     lists = {"left": settings.methods, "right": settings.methods, "view": VIEWS, "backend": BACKENDS, "plan": PLANS}
+    if settings.live:
+        lists |= {"lighting": LIGHTINGS, "preset": tuple(PRESETS), "anti_aliasing": ANTI_ALIASING}
     imgui.push_item_width(11 * imgui.get_font_size())
-    for name, choices in (
-        lists | ({"preset": tuple(PRESETS), "anti_aliasing": ANTI_ALIASING} if settings.live else {})
-    ).items():
+    for name, choices in lists.items():
         _, index = imgui.combo(name.replace("_", "-"), choices.index(getattr(settings, name)), list(choices))
         setattr(settings, name, choices[index])
     shown = "%.2f" if settings.sharpness else "off"

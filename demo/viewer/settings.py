@@ -15,7 +15,8 @@ class Settings:
     backend: str
     sharpness: float = 0.0
     plan: str = "fused"
-    live: bool = True  # the scene, which the next five steer
+    live: bool = True  # the scene, which the next six steer
+    lighting: str = "modern"
     preset: str = "performance"
     anti_aliasing: str = "msaa"  # of the renders with no jitter
     camera_held: bool = False
@@ -36,7 +37,8 @@ class Settings:
     @property
     def choices(self) -> tuple[object, ...]:
         """Those that change the two pictures."""
-        return self.left, self.right, self.backend, self.sharpness, self.plan, self.preset, self.anti_aliasing
+        scene = self.lighting, self.preset, self.anti_aliasing
+        return self.left, self.right, self.backend, self.sharpness, self.plan, *scene
 
     def summary(self) -> str:
         lens = [f"magnifier x{self.zoom}"] * self.magnifier
@@ -44,7 +46,7 @@ class Settings:
             self.backend,
             self.plan,
             f"sharpness {self.sharpness:.1f}",
-            *[self.preset, self.anti_aliasing] * self.live,
+            *[self.lighting, self.preset, self.anti_aliasing] * self.live,
         ]
         states += [self.view, *lens] + ["camera held"] * self.camera_held + ["world held"] * self.world_held
         states += ["paused"] * self.paused + ["help"] * self.help
