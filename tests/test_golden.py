@@ -70,12 +70,12 @@ def test_a_training_step(task):
 @pytest.mark.parametrize("task", ["lle", "isp"])
 def test_the_masked_warm_up(task):
     network, io = import_checkpoint(golden(task, "train")), load_file(golden(task, "io"))
-    output, reconstruction = network.warm_up(io["input"], io["warm.mask"])
+    output, reconstruction = network.warm_up(io["input"], io["warm.mask"], torch.tensor(True))
     assert_close(output, io["warm.output"], 1e-4)
     assert_close(reconstruction, io["warm.reconstruction"], 1e-4)
-    assert_close(
-        network.warm_up_loss(io["input"], io["target"], io["warm.mask"]).reshape(-1), io["warm.loss"].reshape(-1), 1e-4
-    )
+    loss = losses.warm_up_loss(output, io["target"], reconstruction, io["input"])
+    assert_close(loss.reshape(-1), io["warm.loss"].reshape(-1), 1e-4)
+    assert_close(network.warm_up(io["input"], io["warm.mask"], torch.tensor(False))[0], io["output"], 1e-4)
 
 
 def test_losses_and_their_gradients():

@@ -17,7 +17,7 @@ from support import ROOT, levels_apart, refusal, rsr
 from rsr_runtime import Recorder
 from rsr_runtime.cli import train
 from rsr_runtime.data.images import read_depth, read_rgb
-from rsr_runtime.model import catalogue, load_model, shipped_models
+from rsr_runtime.model import catalogue, load_model, shipped_models, write_model
 from rsr_runtime.quality.pairs import PairSpec, find_scenes
 from rsr_runtime.training import checkpoint, checkpoint_format1, recipe, trainer
 
@@ -26,17 +26,6 @@ FRAMES = STORED / "frames1"
 STORED_RUNS = {
     "tuned1": "--steps 40 --batch 4 --crop 16",
     "new1": "--network fast --depth --steps 40 --batch 4 --crop 16 --optimiser adam --seed 3",
-}
-RELEASED_MODELS = {
-    "balanced": "74e1f171930c",
-    "fast": "9f91998db788",
-    "quality": "d51b2e6547d8",
-    "rendersr-depth": "2d64084ac505",
-    "rendersr": "d3a3bccdba3a",
-    "syenet-isp": "b9cfd8866cab",
-    "syenet-lowlight": "4d2192847f4c",
-    "syenet-x2": "73871ff9ef4a",
-    "syenet-x4": "5792a8b81dc8",
 }
 MODEL, CHECKPOINT = Path("m.safetensors"), Path("m.safetensors.resume")
 TRAIN = "train", FRAMES, "-o", MODEL
@@ -65,7 +54,10 @@ def steps(monkeypatch):
 
 def pose_as_a_later_release(monkeypatch):
     """With another `balanced`, another default rate, and one more field in the recipe."""
-    retrained = shipped_models() | {"balanced": shipped_models()["fast"]}
+    other = load_model("balanced")
+    other.nodes[1].weights["weight"][:] *= -4
+    write_model(other, Path("retrained.safetensors"))
+    retrained = shipped_models() | {"balanced": Path("retrained.safetensors")}
     monkeypatch.setattr(catalogue, "shipped_models", lambda: retrained)
     monkeypatch.setattr(train, "FINE_TUNING_RATE", 0.5)
     longer = dataclasses.make_dataclass("Recipe", [("novelty", int, 0)], bases=(recipe.Recipe,), frozen=True)
@@ -134,9 +126,9 @@ def test_a_killed_run_resumes(steps, monkeypatch):
 
 def test_todays_checkpoint_resumes_in_a_later_release(steps, monkeypatch):
     assert rsr(*SHORT) == 130
-    size = load_model("balanced").parameter_count
+    first = load_model("balanced")
     pose_as_a_later_release(monkeypatch)
-    assert rsr(*SHORT) == 0 and steps == list(range(8)) and load_model(MODEL).parameter_count == size
+    assert rsr(*SHORT) == 0 and steps == list(range(8)) and weights_apart(MODEL, first) < 0.5
 
 
 @pytest.mark.parametrize("later", [False, True])
@@ -145,7 +137,10 @@ def test_a_checkpoint_of_format_1_resumes_to_its_end(name, later, steps, monkeyp
     command = restore_run(name)
     if later:
         pose_as_a_later_release(monkeypatch)
-    assert "other settings" in refusal(capsys, *command, "--loss", "l1")
+    swapped = "soap" if "adam" in command else "adam"
+    for other in (("--optimiser", swapped), ("--input", "lr_aa")):
+        assert "other settings" in refusal(capsys, *command, *other)
+    assert "other settings" in refusal(capsys, *TRAIN, "--from", "quality")
     assert rsr(*command) == 0 and steps == list(range(30, 40)) and not CHECKPOINT.exists()
     assert weights_apart(MODEL, STORED / f"{name}.safetensors") < 0.05
 
@@ -156,12 +151,6 @@ def test_the_weights_in_a_checkpoint_of_format_1_keep_their_meaning(name, monkey
     MODEL.unlink()
     monkeypatch.setattr(trainer.Trainer, "_step", lambda *_: None)
     assert rsr(*command) == 0 and weights_apart(MODEL, STORED / f"{name}.safetensors") < 1e-6
-
-
-@pytest.mark.parametrize("name", RELEASED_MODELS)
-def test_the_models_that_format_1_starts_from_still_ship(name):
-    found = [hashlib.sha256(path.read_bytes()).hexdigest()[:12] for path in ROOT.glob(f"weights/**/{name}.safetensors")]
-    assert RELEASED_MODELS[name] in found, "copy the released file to weights/0.1.0 before retraining it"
 
 
 def test_a_damaged_checkpoint_is_named(capsys):

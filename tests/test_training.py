@@ -19,6 +19,7 @@ from rsr_runtime.model import load_model
 from rsr_runtime.quality.alignment import misalignment
 from rsr_runtime.quality.pairs import PairSpec, find_scenes
 from rsr_runtime.training import trainer
+from rsr_runtime.training.architectures import build_network
 from rsr_runtime.training.convrep import ConvRep
 from rsr_runtime.training.graph_network import GraphNetwork
 from rsr_runtime.training.grey import grey_ties
@@ -81,7 +82,21 @@ def test_no_change_of_weights_in_fine_tuning_can_tint_grey(name):
     tuned = network.to_model()
     grey = torch.rand(1, 1, 16, 16).expand(-1, 3 + tuned.needs_depth, -1, -1)
     assert grey_ties(tuned) and network(grey).std(1).max() < 1e-4
-    assert not grey_ties(load_model(ROOT / "weights" / "0.1.0" / f"{name}.safetensors"))
+
+
+@pytest.mark.parametrize("name", ["fast", "quality", "rendersr", "syenet-x2"])
+def test_a_new_network_is_tied_so_that_grey_stays_grey_and_colour_still_passes(name):
+    torch.manual_seed(0)
+    network = build_network(name, depth=name == "quality")
+    assert not grey_ties(network.to_model())
+    network.keep_grey()
+    for parameter in network.parameters():
+        parameter.data += 0.02 * torch.randn_like(parameter)
+    model = network.to_model()
+    pixels = torch.rand(1, 3 + model.needs_depth, 16, 16)
+    assert grey_ties(model) and network(pixels[:, :1].expand_as(pixels)).std(1).max() < 1e-4
+    assert network(pixels).std(1).mean() > 1e-3
+    assert torch.allclose(GraphNetwork(model)(pixels), network(pixels), atol=1e-4)
 
 
 def test_misalignment_is_found(frames):
@@ -102,7 +117,7 @@ def test_bad_pairs_are_named_and_skipped(frames, output, tmp_path, caplog):
 def test_fine_tuning_gains_adds_depth_and_keeps_flat_colour(frames, output, capsys):
     assert rsr("train", frames, "--from", "fast", "--depth", "--steps", 120, "-o", output) == 0
     text = capsys.readouterr().out
-    assert figure(text, "after") > figure(text, "before") + 0.1
+    assert figure(text, "after") > max(figure(text, "before") + 0.1, figure(text, "bicubic"))
     assert sorted(path.name for path in output.parent.iterdir()) == ["m.crops.png", "m.safetensors"]
     with Upscaler(output) as upscale:
         assert upscale.model.needs_depth
@@ -156,7 +171,7 @@ def test_two_processes_train_together(frames, output, tmp_path):
         *torchrun, script, "train", frames, "--network", "fast", "--steps", 20, "-o", output, cwd=tmp_path, text=True
     )
     first, second = (torch.load(tmp_path / f"rank{rank}.pt") for rank in (0, 1))
-    assert result.stdout.count("20 steps") == 1 and first["linear"].any()
+    assert result.stdout.count("20 steps") == 1 and first["parametrizations.linear.original"].any()
     assert all(torch.equal(first[key], second[key]) for key in first)
 
 
@@ -169,6 +184,7 @@ def test_two_processes_train_together(frames, output, tmp_path):
         "--network syenet-x4 --bfloat16",
         "--network syenet-isp --masked-warm-up 0.3 --loss outlier+colour",
         "--network syenet-lowlight --masked-warm-up 0.3 --form convrep-merged",
+        "--network syenet-lowlight --loss log --exposure-jitter 0.5",
     ],
 )
 def test_every_network_and_recipe_learns(options, frames, output, tmp_path, capsys):
@@ -186,10 +202,23 @@ def test_every_network_and_recipe_learns(options, frames, output, tmp_path, caps
     )
 
 
-def test_batch_norm_refuses_a_batch_of_one(frames, output, capsys):
-    assert "2 or more" in refusal(
-        capsys, "train", frames, "--network", "syenet-x2", "--form", "convrep", "--batch", 1, "-o", output
-    )
+def test_a_folder_can_be_held_back_whole(frames, output, capsys):
+    other = ROOT / "tests" / "stored" / "frames1"
+    assert rsr("train", frames, "--from", "fast", "--hold-back", other, "--steps", 1, "-o", output) == 0
+    assert "8 held-back pictures" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    "options, message",
+    [
+        ("--network syenet-x2 --form convrep --batch 1", "2 or more"),
+        ("--shares 1 2", "one number for each"),
+        ("--shares 0", "above 0"),
+        ("--exposure-jitter 1", "low-light"),
+    ],
+)
+def test_a_recipe_that_does_not_fit_is_refused(options, message, frames, output, capsys):
+    assert message in refusal(capsys, "train", frames, *options.split(), "-o", output)
 
 
 def test_the_papers_schedule():

@@ -22,12 +22,19 @@ if TYPE_CHECKING:
     from ..training.network import Network
     from .train_course import Course
 
-TEMPORAL_NETWORKS = ("temporal-fast", "temporal-balanced")
-SYENETS = ("syenet-x2", "syenet-x4", "syenet-lowlight", "syenet-isp")
-NETWORKS = ("fast", "balanced", "quality", "rendersr", *TEMPORAL_NETWORKS, *SYENETS)
+NETWORKS = {  # with their tasks
+    **dict.fromkeys(("fast", "balanced", "quality", "rendersr"), "game"),
+    **dict.fromkeys(("temporal-fast", "temporal-balanced"), "temporal"),
+    **dict.fromkeys(("syenet-x2", "syenet-x4"), "sr"),
+    "syenet-lowlight": "lowlight",
+    "syenet-isp": "isp",
+}
 DEFAULT_MINUTES = 5
 FINE_TUNING_RATE = 1.5e-3
-CLIP_BATCH, CLIP_CROP = 8, 48
+TASK_RECIPES: dict[str, dict[str, Any]] = {
+    "game": {"loss": "relative", "hard_frames": True},
+    "temporal": {"batch": 8, "crop": 48},
+}
 INTERRUPTED = 130
 
 
@@ -43,6 +50,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--steps", type=int, help="train for this many steps")
     parser.add_argument("--depth", action="store_true", help="give the model a depth input")
     parser.add_argument("--input", action="append", metavar="NAME", help="input folder (default: lr and lr_aa)")
+    parser.add_argument("--shares", type=float, nargs="+", metavar="N", help="how often each folder is drawn from")
+    parser.add_argument(
+        "--hold-back", type=Path, metavar="FOLDER", help="score on this folder, and train on all frames"
+    )
     shape = parser.add_argument_group("shape of a new network")
     shape.add_argument("--widths", "--width", type=options.count, nargs="+", metavar="N", help="hidden channels")
     shape.add_argument("--colour-space", choices=("rgb", "ycbcr", "y"), default="rgb", help="for rendersr")
@@ -55,6 +66,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     recipe.add_argument("--batch", type=int, help="crops in a step, for each process")
     recipe.add_argument("--crop", type=int, help="input pixels on a crop's side; on clips, display pixels")
     recipe.add_argument("--masked-warm-up", type=float, metavar="SHARE", help="for syenet-lowlight and syenet-isp")
+    recipe.add_argument("--exposure-jitter", type=float, metavar="STOPS", help="for syenet-lowlight")
     recipe.add_argument("--teacher", metavar="M", help="distil from this model")
     recipe.add_argument("--bfloat16", action="store_true", default=None, help="faster where the processor has it")
     recipe.add_argument("--seed", type=int)
@@ -91,12 +103,13 @@ def _course(args: argparse.Namespace) -> tuple["Course[Any]", "Settings"]:
     has_clips = not args.input and any(map(find_clips, args.folders))
     args.start = args.start or (TEMPORAL_MODEL if has_clips else DEFAULT_MODEL)
     start = None if args.network else load_model(args.start)
-    temporal = start.temporal if start else args.network in TEMPORAL_NETWORKS
+    task = start.task if start else NETWORKS[args.network]
+    temporal = task == "temporal"
     if has_clips and not temporal:
         raise InputError(f"clips are jittered, and train only temporal models; give --from {TEMPORAL_MODEL}")
     if start and (args.widths or args.colour_space != "rgb" or args.form != "plain"):
         raise InputError("a trained model keeps its shape; give --network to train a new one")
-    wanted = Settings(_named_options(args), [], _recipe(args, temporal), start)
+    wanted = Settings(_named_options(args), [], _recipe(args, task), start)
     course: Course[Any] = ClipCourse(args, wanted) if temporal else FrameCourse(args, wanted)
     return course, dataclasses.replace(wanted, frames=course.contents)
 
@@ -127,18 +140,17 @@ def _named_options(args: argparse.Namespace) -> dict[str, Any]:
     named = {name: getattr(args, name) for name in given if getattr(args, name) != args.default_of(name)}
     if not args.network:
         named["start"] = Path(args.start).name
-    if args.teacher:
-        named["teacher"] = Path(args.teacher).name
-    return named
+    return named | {name: Path(named[name]).name for name in ("teacher", "hold_back") if name in named}
 
 
-def _recipe(args: argparse.Namespace, temporal: bool) -> Recipe:
+def _recipe(args: argparse.Namespace, task: str) -> Recipe:
     given = {field.name: getattr(args, field.name, None) for field in dataclasses.fields(Recipe)}
-    base = PRESETS.get(args.preset) or Recipe(
-        minutes=DEFAULT_MINUTES, rate=Recipe.rate if args.network else FINE_TUNING_RATE
+    usual = Recipe(
+        minutes=DEFAULT_MINUTES,
+        rate=Recipe.rate if args.network else FINE_TUNING_RATE,
+        grey_ties=args.form == "plain",
     )
-    if temporal:
-        base = dataclasses.replace(base, batch=CLIP_BATCH, crop=CLIP_CROP)
+    base = PRESETS.get(args.preset) or dataclasses.replace(usual, **TASK_RECIPES.get(task, {}))
     if args.steps is not None or args.minutes is not None:
         base = dataclasses.replace(base, steps=args.steps, minutes=args.minutes)
     return dataclasses.replace(base, **{name: value for name, value in given.items() if value is not None})

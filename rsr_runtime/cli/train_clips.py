@@ -31,6 +31,9 @@ FOR_SINGLE_FRAMES = (
     "masked_warm_up",
     "teacher",
     "bfloat16",
+    "shares",
+    "hold_back",
+    "exposure_jitter",
 )
 SMALLEST_CROP = 16
 SHOWN = 4
@@ -52,9 +55,7 @@ class ClipCourse(Course[GraphNetwork]):
 
     def first_network(self, settings: Settings) -> GraphNetwork:
         args = self.args
-        return GraphNetwork(
-            settings.start or untrained_model(args.network, args.widths, settings.recipe.seed)
-        )
+        return GraphNetwork(settings.start or untrained_model(args.network, args.widths, settings.recipe.seed))
 
     def trainer(self, network: GraphNetwork, checkpoint: Checkpoint, cluster: Cluster, cache: BinaryIO) -> ClipTrainer:
         self._clips = load_clips(self._folders, checkpoint.settings.recipe.crop, self._open, cache, not cluster.leads)

@@ -7,6 +7,7 @@ from typing import Any, BinaryIO
 import numpy as np
 import torch
 
+from ..errors import InputError
 from ..frames.colour import log_encode
 from ..model import load_model
 from ..quality.baseline import BASELINE_NAMES, baseline
@@ -30,6 +31,8 @@ SHOWN = 4
 class FrameCourse(Course[Network]):
     def __init__(self, args: argparse.Namespace, wanted: Settings) -> None:
         super().__init__(args)
+        if args.shares and len(args.shares) != len(args.folders):
+            raise InputError(f"--shares needs one number for each of the {len(args.folders)} folders")
         model = self.first_network(wanted).to_model()
         self._teacher = load_model(args.teacher) if args.teacher else None
         self._spec = PairSpec(
@@ -43,19 +46,23 @@ class FrameCourse(Course[Network]):
         )
         self.contents = [[scene.name for scene in find_scenes(folder, self._spec)] for folder in args.folders]
         parts = [*(args.input or (*INPUT_FOLDERS, "low")), "hr", "high", "depth"]
-        self.read_folders = [folder / part for folder in args.folders for part in parts]
+        folders = [*args.folders, args.hold_back] if args.hold_back else args.folders
+        self.read_folders = [folder / part for folder in folders for part in parts]
         if model.task in ("sr", "isp"):
-            self.read_folders += args.folders
+            self.read_folders += folders
 
     def first_network(self, settings: Settings) -> Network:
         args, start = self.args, settings.start
         torch.manual_seed(settings.recipe.seed)
-        if start is None:
-            return build_network(args.network, args.widths, args.depth, args.colour_space, args.form)
-        return GraphNetwork(with_depth_input(start) if args.depth else start)
+        if start:
+            return GraphNetwork(with_depth_input(start) if args.depth else start)
+        network = build_network(args.network, args.widths, args.depth, args.colour_space, args.form)
+        if settings.recipe.grey_ties:
+            network.keep_grey()
+        return network
 
     def trainer(self, network: Network, checkpoint: Checkpoint, cluster: Cluster, cache: BinaryIO) -> Trainer:
-        self._dataset = load_dataset(self.args.folders, self._spec, cache, quiet=not cluster.leads)
+        self._dataset = load_dataset(self.args.folders, self._spec, cache, self.args.hold_back, quiet=not cluster.leads)
         return Trainer(network, self._dataset, checkpoint, self.args.output, cluster, self._teacher)
 
     def held_back(self) -> str:

@@ -4,7 +4,6 @@ import dataclasses
 import hashlib
 import io
 import pickle
-import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,10 +13,10 @@ import torch
 
 from ..data.files import write_file
 from ..errors import InputError
-from ..model import Model, load_model, write_model
+from ..model import Model, model_bytes, model_from_bytes
 from .recipe import Recipe
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,9 @@ def write_checkpoint(output: Path, settings: Settings, state: dict[str, Any]) ->
         "options": settings.options,
         "frames": settings.frames,
         "recipe": dataclasses.asdict(settings.recipe),
-        "start": _pack_model(settings.start) if settings.start else None,
+        "start": torch.frombuffer(bytearray(model_bytes(settings.start)), dtype=torch.uint8)
+        if settings.start
+        else None,
         "output_digest": _digest(output),
         "state": state,
     }
@@ -91,23 +92,9 @@ def _load(path: Path) -> dict[str, Any]:
 def _if_repeated(stored: dict[str, Any], wanted: Settings) -> Checkpoint | None:
     if (stored["options"], stored["frames"]) != (wanted.options, wanted.frames):
         return None
-    start = None if stored["start"] is None else _unpack_model(stored["start"])
+    start = None if stored["start"] is None else model_from_bytes(stored["start"].numpy().tobytes())
     return Checkpoint(dataclasses.replace(wanted, recipe=Recipe(**stored["recipe"]), start=start), stored["state"])
 
 
 def _digest(path: Path) -> str | None:
     return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else None
-
-
-def _pack_model(model: Model) -> torch.Tensor:
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "start.safetensors")
-        write_model(model, path)
-        return torch.frombuffer(bytearray(path.read_bytes()), dtype=torch.uint8)
-
-
-def _unpack_model(packed: torch.Tensor) -> Model:
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "start.safetensors")
-        path.write_bytes(packed.numpy().tobytes())
-        return load_model(path)

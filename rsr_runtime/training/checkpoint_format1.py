@@ -1,26 +1,26 @@
-"""Checkpoints of format 1, which keep only a hash of their run's first weights, frames and recipe.
+"""Checkpoints of format 1, which hold neither their run's command nor the model that it started from.
 
-To recognise one, this works out all three as release 0.1.0 did. Its numbers must not follow today's defaults.
+One belongs to a command if its best weights get their stored score on the frames that release 0.1.0 held back.
+The numbers here are that release's, and must not follow today's defaults.
 """
 
 import dataclasses
-import hashlib
-import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..errors import InputError
-from ..model import Model, load_model
 from ..quality.alignment import block_means, estimate_shift
 from ..quality.pairs import Pair, PairSpec, Scene, find_scenes
 from .checkpoint import Checkpoint, Settings
+from .dataset import scored_of, with_encoded_depth
+from .graph_network import GraphNetwork
 from .network import Network
 from .recipe import Recipe
+from .scoring import mean_psnr
 
 DEFAULT_RECIPE = {
     "steps": None,
@@ -37,6 +37,19 @@ DEFAULT_RECIPE = {
 }
 FINE_TUNING = {"rate": 1.5e-3}
 PAPER = {"steps": 300_000, "minutes": None, "crop": 48, "loss": "l1", "optimiser": "adam", "rate": 1e-3}
+SAME_SCORE = 0.01  # dB
+# A fine-tuned kernel is stored in a unit that its start set: these powers of two, for the models retrained since.
+KERNEL_UNITS = {
+    "fast": (4, 2, 1, -4, -1),
+    "balanced": (4, 2, 1, 1, 1, -5, -1),
+    "quality": (4, 2, 1, 1, 1, -5, -1),
+    "rendersr": (2, 1, -2),
+    "rendersr-depth": (2, 1, -2),
+    "syenet-lowlight": (1, 1, 1, 1, 1, -1),
+    "syenet-x2": (2, 1, 0, 1, 1, 1, 1, 0, -2),
+    "syenet-x4": (1, 2, 0, 2, 0, 2, 1, 1, 0, 0, 1, 1, 0, 1, 1, 1, -4),
+}
+KERNEL_UNITS_WITH_DEPTH = KERNEL_UNITS | {"quality": (3, 2, 1, 1, 1, -5, -1), "rendersr": (1, 1, -2)}
 
 
 def recognise(
@@ -46,22 +59,37 @@ def recognise(
     spec: PairSpec,
     build: Callable[[Settings], Network],
 ) -> Checkpoint | None:
-    """The settings of the run with this hash, if the command of `wanted` is the one that began it."""
-    recipe = _recipe(wanted.options)
-    described = json.dumps([_training_frames(folders, spec), recipe]).encode()
-    for start in _possible_starts(wanted):
-        settings = dataclasses.replace(wanted, recipe=Recipe(**recipe), start=start)
-        weights = b"".join(parameter.detach().numpy().tobytes() for parameter in build(settings).parameters())
-        if hashlib.sha256(weights + described).hexdigest() == stored["settings"]:
-            return Checkpoint(settings, stored["state"])
+    """The stored run, if it trained the network of `wanted` on the same frames, with the same optimiser."""
+    settings, state = dataclasses.replace(wanted, recipe=Recipe(**_recipe(wanted.options))), stored["state"]
+    if ("betas" in state["optimiser"]["param_groups"][0]) != (settings.recipe.optimiser == "adam"):
+        return None
+    network = build(settings)
+    try:
+        network.load_state_dict(state["best"])
+    except RuntimeError:
+        return None
+    units = (KERNEL_UNITS_WITH_DEPTH if spec.with_depth else KERNEL_UNITS).get(wanted.options.get("start", ""))
+    if units and isinstance(network, GraphNetwork):
+        network, state = _restarted_from_best(network, state, units)
+        settings = dataclasses.replace(settings, start=network.model)
+    held_back = _held_back(folders, spec)
+    if held_back and abs(mean_psnr(network, held_back) - state["run"]["best_score"]) < SAME_SCORE:
+        return Checkpoint(settings, state)
     return None
 
 
-def _possible_starts(wanted: Settings) -> Iterator[Model | None]:
-    yield wanted.start
-    released = Path(str(files("rsr_runtime.weights")), "0.1.0", f"{wanted.options.get('start')}.safetensors")
-    if released.is_file():
-        yield load_model(released)
+def _restarted_from_best(
+    network: GraphNetwork, state: dict[str, Any], units: Sequence[int]
+) -> tuple[GraphNetwork, dict[str, Any]]:
+    """The best weights so far stand in for a start that no longer ships. `network` holds them, in other units."""
+    kernels = {number: layer for number, layer in enumerate(network.node_layers) if "weight" in layer.units}
+    for layer, exponent in zip(kernels.values(), units, strict=True):
+        layer.units["weight"], layer.ties = 2.0**exponent, None
+    restarted, latest = GraphNetwork(network.to_model()), dict(state["network"])
+    for number, layer in kernels.items():
+        key = f"layers.{number}.arrays.weight"
+        latest[key] = latest[key] * layer.units["weight"] / restarted.node_layers[number].units["weight"]
+    return restarted, state | {"network": latest, "best": restarted.state_dict()}
 
 
 def _recipe(options: dict[str, Any]) -> dict[str, Any]:
@@ -75,25 +103,20 @@ def _recipe(options: dict[str, Any]) -> dict[str, Any]:
     return {name: options.get(name, default) for name, default in recipe.items()}
 
 
-def _training_frames(folders: Sequence[Path], spec: PairSpec) -> list[list[str]]:
-    found = [(index, scene) for index, folder in enumerate(folders) for scene in find_scenes(folder, spec)]
-    kept = [(index, names) for index, scene in found if (names := _accepted_names(scene, spec))]
-    count = min(max(round(len(kept) * 0.1), 1), 12)
-    held_back = {int((number + 0.5) * len(kept) / count) for number in range(count)}
-    training: list[list[str]] = [[] for _ in folders]
-    for number, (index, names) in enumerate(kept):
-        if number not in held_back:
-            training[index] += names
-    return [names for names in training if names]
+def _held_back(folders: Sequence[Path], spec: PairSpec) -> list[Pair]:
+    scenes = [scene for folder in folders for scene in find_scenes(folder, spec) if _accepted_pairs(scene, spec)]
+    count = min(max(round(len(scenes) * 0.1), 1), 12, len(scenes))
+    held = [_accepted_pairs(scenes[int((number + 0.5) * len(scenes) / count)], spec) for number in range(count)]
+    return [pair for pairs in held for pair in with_encoded_depth(scored_of(pairs, spec), spec)]
 
 
-def _accepted_names(scene: Scene, spec: PairSpec) -> list[str]:
-    names = []
+def _accepted_pairs(scene: Scene, spec: PairSpec) -> list[Pair]:
+    pairs = []
     with suppress(InputError):
         for pair in scene():
             if spec.task != "game" or _passed_the_guard(pair):
-                names.append(Path(pair.name).name)
-    return names
+                pairs.append(pair)
+    return pairs
 
 
 def _passed_the_guard(pair: Pair) -> bool:

@@ -1,10 +1,11 @@
 """Training pairs, decoded once into a memory-mapped file so that a set may be larger than memory."""
 
+import dataclasses
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple, TypeVar
 
 import numpy as np
 from tqdm import tqdm
@@ -12,6 +13,8 @@ from tqdm import tqdm
 from ..errors import InputError
 from ..frames.depth import encode_depth
 from ..quality.alignment import misalignment
+from ..quality.baseline import baseline
+from ..quality.metrics import psnr
 from ..quality.pairs import Pair, PairSpec, Scene, find_scenes
 from .store import ArrayStore, Span
 
@@ -20,35 +23,67 @@ log = logging.getLogger(__name__)
 HELD_BACK_SHARE = 0.1
 MAX_HELD_BACK = 12
 
+T = TypeVar("T")
+
+
+class StoredPair(NamedTuple):
+    """Where a pair's pictures begin in the dataset's content, in bytes. Depth is already encoded, as halves."""
+
+    folder: int
+    size: tuple[int, int]  # the input's height and width
+    source: int
+    target: int
+    depth: int
+    baseline_error: float  # mean squared, with white at 1
+
 
 @dataclass(frozen=True)
 class Dataset:
-    """In these pairs, depth is already encoded. `training` has one list for each folder."""
+    spec: PairSpec
+    content: np.ndarray
+    training: list[StoredPair]
+    held_back: list[Pair]  # depth is already encoded
 
-    training: list[list[Pair]]
-    held_back: list[Pair]
 
+def load_dataset(
+    folders: Sequence[Path], spec: PairSpec, cache: BinaryIO, hold_back: Path | None = None, quiet: bool = False
+) -> Dataset:
+    """Names and skips bad pairs. `cache` is an empty scratch file, which must outlive the result.
 
-def load_dataset(folders: Sequence[Path], spec: PairSpec, cache: BinaryIO, quiet: bool = False) -> Dataset:
-    """Names and skips bad pairs. `cache` is an empty scratch file, which must outlive the result."""
-    found = [(index, scene) for index, folder in enumerate(folders) for scene in find_scenes(folder, spec)]
+    The pairs in the folder `hold_back` are scored, or without it, some of those in `folders`.
+    """
+    every_folder = [*folders, hold_back] if hold_back else folders
+    found = [(index, scene) for index, folder in enumerate(every_folder) for scene in find_scenes(folder, spec)]
     store = _PairStore(cache)
     scenes = []
     for index, scene in tqdm(found, desc="reading", unit="frame", leave=False, disable=quiet or None):
-        if pairs := store.add(list(_good_pairs(scene, spec)), spec):
-            scenes.append((index, pairs))
-    if len(scenes) < 2:
-        raise InputError(f"training needs at least 2 good frames, one of them to hold back, and found {len(scenes)}")
-    held = to_hold_back(len(scenes))
-    training: list[list[Pair]] = [[] for _ in folders]
-    held_back = []
+        if entries := store.add(list(_good_pairs(scene, spec)), spec):
+            scenes.append((index, entries))
+    given = {number for number, (index, _) in enumerate(scenes) if index == len(folders)}
+    held = given if hold_back else to_hold_back(len(scenes))
+    if not 0 < len(held) < len(scenes):
+        raise InputError(
+            f"training needs a good frame to learn from and one to hold back, and found {len(scenes)} in all"
+        )
+    training, held_back = [], []
     for number, (index, entries) in enumerate(scenes):
-        loaded = [store.pair(entry) for entry in entries]
         if number in held:
-            held_back += loaded if spec.task == "game" else loaded[:1]
+            held_back += [store.pair(entry) for entry in scored_of(entries, spec)]
         else:
-            training[index] += loaded
-    return Dataset([pairs for pairs in training if pairs], held_back)
+            training += [store.locate(index, entry, spec) for entry in entries]
+    return Dataset(spec, store.content, training, held_back)
+
+
+def scored_of(scene: list[T], spec: PairSpec) -> list[T]:
+    """Every input of a game's frame, but not the variations of a photo."""
+    return scene if spec.task == "game" else scene[:1]
+
+
+def with_encoded_depth(pairs: list[Pair], spec: PairSpec) -> list[Pair]:
+    if not pairs or pairs[0].depth is None:
+        return pairs
+    depth = encode_depth(pairs[0].depth, spec.depth_convention).astype(np.float16)
+    return [dataclasses.replace(pair, depth=depth) for pair in pairs]
 
 
 def to_hold_back(total: int, share: float = HELD_BACK_SHARE) -> set[int]:
@@ -73,13 +108,17 @@ _Entry = tuple[str, Span, Span, Span | None]
 
 class _PairStore(ArrayStore):
     def add(self, pairs: list[Pair], spec: PairSpec) -> list[_Entry]:
+        pairs = with_encoded_depth(pairs, spec)
         targets = {id(pair.target): pair.target for pair in pairs}  # a frame's inputs share its truth and depth
         spans = {key: self.write(target) for key, target in targets.items()}
-        depth = None
-        if pairs and pairs[0].depth is not None:
-            depth = self.write(encode_depth(pairs[0].depth, spec.depth_convention).astype(np.float16))
+        depth = self.write(pairs[0].depth) if pairs and pairs[0].depth is not None else None
         return [(pair.name, self.write(pair.source), spans[id(pair.target)], depth) for pair in pairs]
 
     def pair(self, entry: _Entry) -> Pair:
         name, source, target, depth = entry
         return Pair(name, self.read(source), self.read(target), self.read(depth) if depth else None)
+
+    def locate(self, folder: int, entry: _Entry, spec: PairSpec) -> StoredPair:
+        pair, (_, source, target, depth) = self.pair(entry), entry
+        error = 10 ** (-psnr(baseline(spec.task, pair), pair.target) / 10)
+        return StoredPair(folder, pair.source.shape[:2], source[0], target[0], depth[0] if depth else 0, error)

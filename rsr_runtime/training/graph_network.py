@@ -36,7 +36,7 @@ class GraphNetwork(Network):
 
     def frozen(self) -> "GraphNetwork":
         """For inference alone: the weights are worked out once, and laid out channels-last."""
-        for layer in _layers(self.requires_grad_(False)):
+        for layer in self.requires_grad_(False).node_layers:
             for key, value in layer.weights().items():
                 layer.fixed[key] = nn.Parameter(
                     value.contiguous(memory_format=torch.channels_last) if value.ndim == 4 else value, False
@@ -44,11 +44,11 @@ class GraphNetwork(Network):
         return self
 
     def to_model(self) -> Model:
-        return dataclasses.replace(self.model, nodes=tuple(layer.to_node() for layer in _layers(self)))
+        return dataclasses.replace(self.model, nodes=tuple(layer.to_node() for layer in self.node_layers))
 
-
-def _layers(network: GraphNetwork) -> list["_Layer"]:
-    return [layer for layer in network.layers if isinstance(layer, _Layer)]
+    @property
+    def node_layers(self) -> list["_Layer"]:
+        return [layer for layer in self.layers if isinstance(layer, _Layer)]
 
 
 class _Layer(nn.Module):
@@ -74,7 +74,7 @@ class _Layer(nn.Module):
         weights = {key: array * self.units[key] for key, array in self.arrays.items()}
         if self.node.op == "conv":  # kernels that sum to zero keep doing so, and flat colour keeps passing through
             weights["weight"] = weights["weight"] - weights["weight"].mean(dim=(2, 3), keepdim=True) * self.centred
-        return self.ties.hold(weights, self.node.op == "conv_transpose") if self.ties else weights
+        return {key: self.ties(value) for key, value in weights.items()} if self.ties else weights
 
     def to_node(self) -> Node:
         weights = {key: value.detach().float().cpu().numpy().copy() for key, value in self.weights().items()}

@@ -6,33 +6,51 @@ and blue, no grey frame can take a tint. Such channels still differ on colour, a
 """
 
 from collections.abc import Hashable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
+from torch.nn.utils.parametrize import register_parametrization
 
 from ..model import Model, Node
 
 Classes = Sequence[int]  # for each channel, the first channel that equals it on grey
+ALIKE = (0, 0, 0)  # red, green and blue
 ROUNDING = 1e-5  # of a layer's largest weight
 
 
-class Ties(NamedTuple):
-    """Matrices that average over each class of a convolution's inputs, and of its outputs."""
+class Ties(nn.Module):
+    """Called on a layer's kernel, bias or slopes, it gives the nearest ones that keep the outputs' classes."""
 
     inputs: Tensor
     outputs: Tensor
 
-    def hold(self, weights: dict[str, Tensor], transposed: bool) -> dict[str, Tensor]:
-        """The nearest weights that keep the outputs' classes."""
-        inputs, outputs = (matrix.to(weights["weight"]) for matrix in self)
-        kernel = weights["weight"].transpose(0, int(transposed))
-        with torch.autocast(kernel.device.type, enabled=False):
-            on_grey = torch.einsum("oihw,ij->ojhw", kernel, inputs)
-            kernel = kernel - on_grey + torch.einsum("po,oihw->pihw", outputs, on_grey)
-            others = {key: outputs @ values for key, values in weights.items() if key != "weight"}
-        return others | {"weight": kernel.transpose(0, int(transposed))}
+    def __init__(self, inputs: Classes, outputs: Classes, transposed: bool = False) -> None:
+        super().__init__()
+        self.register_buffer("inputs", averaging(inputs), persistent=False)
+        self.register_buffer("outputs", averaging(outputs), persistent=False)
+        self.output_axis = int(transposed)
+
+    def forward(self, weight: Tensor) -> Tensor:
+        with torch.autocast(weight.device.type, enabled=False):
+            if weight.ndim == 1:
+                return self.outputs @ weight
+            kernel = weight.transpose(0, self.output_axis)
+            on_grey = self.inputs @ kernel.flatten(2)
+            moved = (self.outputs @ on_grey.flatten(1)).view_as(on_grey) - on_grey
+            return (kernel + moved.view(kernel.shape)).transpose(0, self.output_axis)
+
+
+def tie(layer: nn.Module, inputs: Classes, outputs: Classes) -> None:
+    """Holds the layer's own parameters to these classes from now on."""
+    if len(set(outputs)) < len(outputs):
+        for name, _ in list(layer.named_parameters(recurse=False)):
+            register_parametrization(layer, name, Ties(inputs, outputs, isinstance(layer, nn.ConvTranspose2d)))
+
+
+def hidden_classes(width: int, triples: int) -> Classes:
+    """The first channels go in threes, and can carry colour to the picture. The others only reach its brightness."""
+    return [channel - channel % 3 if channel < 3 * triples else channel for channel in range(width)]
 
 
 def grey_ties(model: Model) -> dict[str, Ties]:
@@ -41,7 +59,7 @@ def grey_ties(model: Model) -> dict[str, Ties]:
     if len(set(classes[model.nodes[-1].name])) > 1:
         return {}
     return {
-        node.name: Ties(averaging(classes[node.inputs[0]]), averaging(classes[node.name]))
+        node.name: Ties(classes[node.inputs[0]], classes[node.name], node.op == "conv_transpose")
         for node in model.nodes
         if node.op in ("conv", "conv_transpose") and len(set(classes[node.name])) < len(classes[node.name])
     }
@@ -49,7 +67,7 @@ def grey_ties(model: Model) -> dict[str, Ties]:
 
 def grey_classes(model: Model) -> dict[str, Classes]:
     classes: dict[str, Classes] = {name: range(model.shapes[name].channels) for name in model.inputs}
-    classes["colour"] = [0, 0, 0]
+    classes["colour"] = ALIKE
     for node in model.nodes:
         sources = [classes[name] for name in node.inputs]
         match node.op:

@@ -8,6 +8,30 @@ from torch.nn import functional
 
 Loss = Callable[[Tensor, Tensor], Tensor]
 
+PAPER_WEIGHT = 6
+LEAST_ERROR = 255.0**-2  # one level: a frame that bicubic gets right must not outweigh all the others
+
+
+def relative(output: Tensor, target: Tensor, baseline_error: Tensor) -> Tensor:
+    """Squared error as a share of the baseline's on the crop's frame, which is how a mean of PSNRs weighs it.
+
+    Where the target is bare paper an error counts more, since the eye finds a stray stroke there at once.
+    """
+    weight = _is_bare(target) * (PAPER_WEIGHT - 1.0) + 1
+    return ((output - target).square() * (weight / (baseline_error[:, None, None, None] + LEAST_ERROR))).mean()
+
+
+def _is_bare(target: Tensor) -> Tensor:
+    """Whether a pixel's green is that of its four neighbours."""
+    green = functional.pad(target[:, 1:2], [1] * 4, mode="replicate")
+    across, down = green[..., 1:-1, :].diff(dim=3).abs(), green[..., 1:-1].diff(dim=2).abs()
+    return across[..., 1:] + across[..., :-1] + down[..., 1:, :] + down[..., :-1, :] < 0.5 / 255
+
+
+def logarithmic(output: Tensor, target: Tensor) -> Tensor:
+    """Each crop's PSNR, but for sign and scale. Of two exposures that are as likely, it picks one, not their mean."""
+    return ((output - target).square().mean(dim=(1, 2, 3)) + LEAST_ERROR).log().mean()
+
 
 def root_mean_square(output: Tensor, target: Tensor) -> Tensor:
     """Squared error within a crop, as PSNR has it, but busy crops do not drown out calm ones."""
@@ -37,7 +61,12 @@ def charbonnier(output: Tensor, target: Tensor) -> Tensor:
     return ((output - target).square() + 1e-16).sqrt().mean()
 
 
+def warm_up_loss(output: Tensor, target: Tensor, reconstruction: Tensor, pixels: Tensor) -> Tensor:
+    return charbonnier(reconstruction, pixels) + charbonnier(output, target) + colour(output, target)
+
+
 LOSSES: dict[str, Loss] = {
+    "log": logarithmic,
     "rms": root_mean_square,
     "l1": functional.l1_loss,
     "l2": functional.mse_loss,

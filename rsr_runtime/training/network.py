@@ -21,6 +21,9 @@ class Network(nn.Module, ABC):
     @abstractmethod
     def to_model(self) -> Model: ...
 
+    def keep_grey(self) -> None:
+        """Ties the channels of an untrained network of plain convolutions so that grey stays grey, if it should."""
+
     def forward(self, pixels: Tensor) -> Tensor:
         return self.interior(functional.pad(pixels, [self.margin] * 4, mode="replicate") if self.margin else pixels)
 

@@ -6,8 +6,10 @@ from torch import Tensor, nn
 
 from ..model import GraphBuilder, Model
 from .convrep import arrays_of, convolution_maker
+from .grey import ALIKE, hidden_classes, tie
 from .network import Network, bilinear, trim
 
+CHANNELS_FOR_EACH_TRIPLE = 8  # with no skip, all colour passes through the tied channels
 _YCBCR = np.array([[0.299, 0.587, 0.114], [-0.168736, -0.331264, 0.5], [0.5, -0.418688, -0.081312]])
 # (into the space, back to RGB), both about mid-grey
 COLOUR_SPACES = {
@@ -38,6 +40,14 @@ class RenderSR(Network):
             if isinstance(layer, nn.Conv2d | nn.ConvTranspose2d) and layer.bias is not None:
                 nn.init.xavier_uniform_(layer.weight)
                 nn.init.zeros_(layer.bias)
+
+    def keep_grey(self) -> None:
+        if self.colour_space == "rgb":
+            width = self.deconv.in_channels
+            hidden = hidden_classes(width, -(-width // CHANNELS_FOR_EACH_TRIPLE))
+            tie(self.conv1, [*ALIKE, *[3] * self.depth], hidden)
+            tie(self.conv2, hidden, hidden)
+            tie(self.deconv, hidden, ALIKE)
 
     def interior(self, pixels: Tensor) -> Tensor:
         colour = pixels[:, :3]

@@ -8,12 +8,15 @@ from torch.nn import functional
 
 from ..model import GraphBuilder, Model
 from .convrep import convolution_maker, kernel_of
+from .grey import ALIKE, Classes, hidden_classes, tie
 from .network import Network, bilinear, to_array, trim
 from .prelu import Prelu
 
 # Edges are a few hundredths high; this brings them to the unit scale that the optimiser expects.
 CONTRAST = 8
 LINEAR_GAIN = 2
+CHANNELS_FOR_EACH_TRIPLE = 16  # a narrower chain has no channels to spare for colour, and corrects all three alike
+SUBPIXELS = (0, 1, 2, 3) * 3
 
 
 class ResidualNet(Network):
@@ -30,6 +33,16 @@ class ResidualNet(Network):
         self.activations = nn.ModuleList(Prelu(width) for width in widths)
         self.last = make(widths[-1], 12, 1)
         self.linear = nn.Parameter(torch.zeros(12, 3, 3, 3))
+
+    def keep_grey(self) -> None:
+        classes: Classes = [*ALIKE, *[3] * self.depth]
+        for conv, activation in zip(self.hidden, self.activations, strict=True):
+            width = len(kernel_of(conv)[0])
+            inputs, classes = classes, hidden_classes(width, width // CHANNELS_FOR_EACH_TRIPLE)
+            tie(conv, inputs, classes)
+            tie(activation, inputs, classes)
+        tie(self.last, classes, SUBPIXELS)
+        tie(self, ALIKE, SUBPIXELS)  # the linear filter
 
     def _first_kernels(self) -> tuple[Tensor, Tensor]:
         """The chain's and the linear filter's."""
@@ -49,7 +62,8 @@ class ResidualNet(Network):
         graph, (first, linear) = GraphBuilder(), self._first_kernels()
         name = graph.add("inputs", "concat", "colour", "depth") if self.depth else "colour"
         kernels = [first, *(kernel_of(conv)[0] for conv in self.hidden[1:])]
-        for number, (kernel, slope) in enumerate(zip(kernels, self.activations.parameters(), strict=True), 1):
+        slopes = [activation.weight for activation in self.activations]
+        for number, (kernel, slope) in enumerate(zip(kernels, slopes, strict=True), 1):
             name = graph.add(
                 f"conv{number}", "conv", name, activation="prelu", weight=to_array(kernel), slope=to_array(slope)
             )

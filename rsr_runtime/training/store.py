@@ -1,5 +1,6 @@
 """Decoded data in a memory-mapped file, so that a training set may be larger than memory."""
 
+from functools import cached_property
 from typing import BinaryIO
 
 import numpy as np
@@ -12,7 +13,6 @@ class ArrayStore:
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
-        self._mapped: np.ndarray | None = None
 
     def write(self, array: np.ndarray) -> Span:
         offset = self._file.tell()
@@ -20,8 +20,11 @@ class ArrayStore:
         return offset, array.dtype, array.shape
 
     def read(self, span: Span) -> np.ndarray:
-        if self._mapped is None:
-            self._file.flush()
-            self._mapped = np.memmap(self._file, np.uint8, "r")
         offset, dtype, shape = span
-        return np.ndarray(shape, dtype, self._mapped, offset)
+        return np.ndarray(shape, dtype, self.content, offset)
+
+    @cached_property
+    def content(self) -> np.ndarray:
+        """All the bytes. Writable only because PyTorch has no read-only tensors."""
+        self._file.flush()
+        return np.memmap(self._file, np.uint8, "r+")

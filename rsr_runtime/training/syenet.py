@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from ..model import GraphBuilder, Model
 from .convrep import ConvolutionMaker, arrays_of, convolution_maker
-from .losses import charbonnier, colour
+from .grey import ALIKE, tie
 from .network import Network, bilinear, to_array
 from .prelu import Prelu
 
@@ -111,17 +111,13 @@ class Restorer(SyeNet):
     def interior(self, pixels: Tensor) -> Tensor:
         return self.tail(self.core(pixels))
 
-    def warm_up(self, pixels: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-        """The output and the reconstructed input, from the pixels that `mask` keeps and without the gate."""
-        body = self.body(self.head(pixels * mask))
-        return self.tail(body), self.tail_warm(body)
+    def warm_up(self, pixels: Tensor, mask: Tensor, warming: Tensor) -> tuple[Tensor, Tensor]:
+        """The output and the reconstructed input. While `warming`, from the pixels in `mask` and without the gate.
 
-    def warm_up_loss(self, pixels: Tensor, target: Tensor, mask: Tensor | None = None) -> Tensor:
-        if mask is None:
-            marks = torch.rand_like(pixels[:, :1]) < 0.5 / 9
-            mask = 1 - functional.max_pool2d(marks.to(pixels.dtype), 3, 1, 1)
-        output, reconstruction = self.warm_up(pixels, mask)
-        return charbonnier(reconstruction, pixels) + charbonnier(output, target) + colour(output, target)
+        It takes one path either way, so that a step can be replayed on a GPU.
+        """
+        body = self.body(self.head(torch.where(warming, pixels * mask, pixels)))
+        return self.tail(body * torch.where(warming, 1, self.att(body))), self.tail_warm(body)
 
     def to_model(self) -> Model:
         graph, source = GraphBuilder(), "raw" if self.task == "isp" else "colour"
@@ -131,6 +127,12 @@ class Restorer(SyeNet):
         else:
             add_conv(graph, "tail", self.tail, name)
         return Model((source,), graph.nodes, border="zero", task=self.task)
+
+
+def random_mask(pixels: Tensor) -> Tensor:
+    """Hides about two fifths of the pixels, in blocks of 3x3."""
+    marks = torch.rand_like(pixels[:, :1]) < 0.5 / 9
+    return 1 - functional.max_pool2d(marks.to(pixels.dtype), 3, 1, 1)
 
 
 class SuperResolver(SyeNet):
@@ -144,6 +146,10 @@ class SuperResolver(SyeNet):
         super().__init__(3, width, form)
         self.pixel_scale = pixel_scale
         self.register_buffer("mean", torch.tensor(MEAN)[:, None, None], persistent=False)
+
+    def keep_grey(self) -> None:
+        last = self.tail[-1]
+        tie(last, range(last.in_channels), ALIKE)
 
     def resolve(self, pixels: Tensor, prepare: Callable[[Tensor], Tensor]) -> Tensor:
         detail = self.tail(self.core(prepare((pixels - self.mean) * self.pixel_scale)))
