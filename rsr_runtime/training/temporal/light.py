@@ -1,7 +1,7 @@
 """HDR's way into and out of the temporal step: metering, and a curve from light to 0..1.
 
-Up to its knee the curve is close to c / (1 + c), so that edges are anti-aliased as a tone map will show them. Beyond, it
-nears 1 more slowly, so that a half float still tells highlights apart. A gain puts the knee where the scene needs it.
+Up to its knee the curve is close to c / (1 + c), so that edges are anti-aliased as a tone map will show them. Beyond,
+it nears 1 more slowly, so that a half float still tells highlights apart. A gain puts the knee where a scene needs it.
 """
 
 import torch
@@ -10,18 +10,16 @@ from torch import Tensor
 from ...model.temporal import CONSTANTS as K
 from .step import Result, as_picture
 
-TOP = K.brightest / (K.brightest + (1 + K.brightest) ** 0.5)
+TOP = 1 - (1 + 2 * K.brightest) ** -0.5
 
 
 def encode(light: Tensor) -> Tensor:
-    light = light.clamp(max=K.brightest)
-    return light / (light + (1 + light).sqrt())
+    return 1 - (1 + 2 * light.clamp(max=K.brightest)).rsqrt()
 
 
 def decode(encoded: Tensor) -> Tensor:
     encoded = encoded.clamp(max=TOP)
-    odds = encoded / (1 - encoded)
-    return odds * (odds + (odds * odds + 4).sqrt()) / 2
+    return encoded * (1 - encoded / 2) / (1 - encoded) ** 2
 
 
 def shown(result: Result) -> Tensor:
