@@ -1,7 +1,8 @@
-"""Sets up a fresh machine in .venv, then starts the viewer or the tests. It needs nothing but Python.
+"""Sets up a fresh machine in .venv, then starts the viewer, the tests or the web demo. It needs nothing but Python.
 
 python run.py demo [VIEWER OPTIONS]
 python run.py test [PYTEST OPTIONS]
+python run.py web [SCRIPT]            (a script of web/package.json; by default it serves the demo page)
 python run.py install                 (what the tests need, and no more)
 """
 
@@ -19,7 +20,10 @@ TEST_PACKAGES = [
     *("xvfb", "xdotool", "oclgrind", "gcc", "libc6-dev", "libegl-dev", "libgl-dev", "libgles-dev", "libopengl-dev"),
     *("glslang-tools", "spirv-cross", "ffmpeg", "mesa-vulkan-drivers", "clang-15", "libclc-15", "rocm-device-libs"),
     *("cmake", "make", "g++", "gcc-mingw-w64-x86-64-win32", "libvulkan-dev", "vulkan-validationlayers"),
+    "chromium",
 ]
+NODE = ROOT / ".venv" / "node"
+LAVAPIPE = ROOT / ".venv" / "lavapipe"  # Debian's is too old for Dawn, and has no half arithmetic
 PIP_INSTALL = PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"
 TESTED_TORCH = "torch==2.13.0"
 CPU_TORCH_INDEX = "https://download.pytorch.org/whl/cpu"
@@ -64,6 +68,27 @@ def make_environment(packages: list[str]) -> None:
         venv.create(ROOT / ".venv", with_pip=True)
 
 
+def conda_install(folder: Path, package: str) -> None:
+    """For what Debian has no recent release of. With no micromamba, tests skip what needs it."""
+    if not folder.exists() and shutil.which("micromamba"):
+        say("Installing from conda-forge:", package)
+        if not succeeds("micromamba", "create", "--yes", "--prefix", folder, "--channel", "conda-forge", package):
+            shutil.rmtree(folder, ignore_errors=True)
+            say("That failed; going on without it.")
+
+
+def find_npm() -> str | None:
+    if not shutil.which("npm"):
+        conda_install(NODE, "nodejs")
+        os.environ["PATH"] += f"{os.pathsep}{NODE / 'bin'}"
+    return shutil.which("npm")
+
+
+def install_web(npm: str) -> None:
+    say("Installing the tools of web/.")
+    call(npm, "--prefix", "web", "install", "--no-save", "--no-audit", "--no-fund", "--ignore-scripts", "--silent")
+
+
 def install_torch() -> None:
     """The tests need no GPU, and on Linux PyPI's build brings all of CUDA. One that is there already stays."""
     if succeeds(PYTHON, "-c", HAS_TORCH):
@@ -77,9 +102,10 @@ def install_torch() -> None:
     call(*PIP_INSTALL, TESTED_TORCH)
 
 
-def install_project(extra: str) -> None:
-    say(f"Installing this project and its '{extra}' extra in .venv.")
-    call(*PIP_INSTALL, "--editable", f".[{extra}]")
+def install_project(extra: str = "") -> None:
+    target = f".[{extra}]" if extra else "."
+    say(f"Installing this project in .venv, as '{target}'.")
+    call(*PIP_INSTALL, "--editable", target)
 
 
 def offer_opencl() -> None:
@@ -103,9 +129,21 @@ def main() -> None:
         make_environment(GL_PACKAGES + TEST_PACKAGES)
         install_torch()
         install_project("dev")
+        if npm := find_npm():
+            install_web(npm)
+        if sys.platform == "linux":
+            conda_install(LAVAPIPE, "mesa-lavapipe")
         offer_opencl()
         if job == "test":
             call(PYTHON, "-m", "pytest", "--numprocesses", "auto", "--maxprocesses", 4, "--dist", "worksteal", *options)
+    elif job == "web":
+        make_environment(["glslang-tools"])
+        if not (npm := find_npm()):
+            raise SystemExit("The web package needs npm; install Node.js 20 or later.")
+        install_project()
+        install_web(npm)
+        script, *arguments = options or ["demo"]
+        call(npm, "--prefix", "web", "run", script, "--", *arguments)
     else:
         raise SystemExit(__doc__)
 

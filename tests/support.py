@@ -37,6 +37,15 @@ def need(*programs):
         missing(", ".join(absent))
 
 
+def recent_lavapipe():
+    """What to add to a program's environment for the Vulkan driver that run.py installs, which has half arithmetic."""
+    folder = ROOT / ".venv" / "lavapipe"
+    drivers = list(folder.glob("share/vulkan/icd.d/lvp_icd.*.json"))
+    if not drivers:
+        missing("conda-forge's mesa-lavapipe in .venv/lavapipe, which run.py installs with micromamba")
+    return {"VK_ICD_FILENAMES": str(drivers[0]), "LD_LIBRARY_PATH": str(folder / "lib")}
+
+
 def rsr(*arguments):
     return main([str(argument) for argument in arguments])
 
