@@ -65,6 +65,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     recipe.add_argument("--rate", type=float, help="peak learning rate")
     recipe.add_argument("--batch", type=int, help="crops in a step, for each process")
     recipe.add_argument("--crop", type=int, help="input pixels on a crop's side; on clips, display pixels")
+    recipe.add_argument("--reach", type=int, help="on clips: frames in a step, through which the gradient reaches back")
     recipe.add_argument("--masked-warm-up", type=float, metavar="SHARE", help="for syenet-lowlight and syenet-isp")
     recipe.add_argument("--exposure-jitter", type=float, metavar="STOPS", help="for syenet-lowlight")
     recipe.add_argument("--teacher", metavar="M", help="distil from this model")

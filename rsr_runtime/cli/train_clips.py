@@ -58,18 +58,19 @@ class ClipCourse(Course[GraphNetwork]):
         return GraphNetwork(settings.start or untrained_model(args.network, args.widths, settings.recipe.seed))
 
     def trainer(self, network: GraphNetwork, checkpoint: Checkpoint, cluster: Cluster, cache: BinaryIO) -> ClipTrainer:
-        self._clips = load_clips(self._folders, checkpoint.settings.recipe.crop, self._open, cache, not cluster.leads)
-        return ClipTrainer(network, self._clips, checkpoint, self.args.output, cluster)
+        crop = checkpoint.settings.recipe.crop
+        self._clips = load_clips(self._folders, crop, self._open, cache, cluster.device, not cluster.leads)
+        self._trainer = ClipTrainer(network, self._clips, checkpoint, self.args.output, cluster)
+        return self._trainer
 
     def held_back(self) -> str:
         return f"windows of the held-back clips ({', '.join(self._clips.held_back)})"
 
     def crop_rows(self, networks: Mapping[str, GraphNetwork]) -> list[dict[str, np.ndarray]]:
         return [
-            {name: _last_picture(next(scoring.play(network, shot))) for name, network in networks.items()}
-            | {"truth": _last_picture(shot.truth)}
-            for clip in list(self._clips.held_back.values())[:SHOWN]
-            for shot in scoring.windows(clip, 1)
+            {name: _last_picture(next(scoring.play(network, windows))) for name, network in networks.items()}
+            | {"truth": _last_picture(scoring.seen_truth(windows))}
+            for windows in self._trainer.held_back[:SHOWN]
         ]
 
     def _open(self, folder: Path) -> Clip:
@@ -87,4 +88,4 @@ def _check_options(wanted: Settings) -> None:
 
 
 def _last_picture(pictures: Tensor) -> np.ndarray:
-    return to_bytes(pictures[-1].permute(1, 2, 0).numpy())
+    return to_bytes(pictures[-1, 0].permute(1, 2, 0).cpu().numpy())

@@ -6,20 +6,22 @@ import signal
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 from tqdm import tqdm
 
 from ..model import write_model
 from .checkpoint import Checkpoint, checkpoint_path, write_checkpoint
 from .cluster import Cluster
 from .network import Network
+from .replay import Replay
 from .soap import Soap
 
 SCORINGS = 4
@@ -41,16 +43,21 @@ class Run:
 class TrainingLoop(ABC):
     """Keeps the best model so far in `output`, starting with the network as given, and resumes an interrupted run."""
 
+    weight_decay = 0.0
+
     def __init__(
         self, network: Network, objective: nn.Module, checkpoint: Checkpoint, output: Path, cluster: Cluster
     ) -> None:
-        """`objective` holds the network. It gives the loss of a batch and of the run's progress."""
+        """`objective` holds the network. It gives the loss of a batch, whose shapes never change on a GPU, and of
+        the run's progress.
+        """
         self._network, self._objective = network, objective.to(cluster.device)
         self._settings, self._resumed = checkpoint.settings, checkpoint.state
         self._recipe, self._output, self._cluster = checkpoint.settings.recipe, output, cluster
         optimiser = Soap if self._recipe.optimiser == "soap" else torch.optim.Adam
         self._optimiser = optimiser(network.parameters(), lr=self._recipe.rate)
         self._best = copy.deepcopy(network.state_dict())
+        self._backwards: dict[bool, Callable[[Any, Tensor], None]] = {}
         self.run = Run()
 
     @abstractmethod
@@ -107,14 +114,31 @@ class TrainingLoop(ABC):
         return self._held_back_score() if self._cluster.leads else 0.0
 
     def _step(self, objective: nn.Module, batch: Any, progress: float) -> None:
-        recipe, device = self._recipe, self._cluster.device
-        self._optimiser.param_groups[0]["lr"] = recipe.rate_at(progress)
+        """Nothing here waits for the device."""
+        recipe, rate, parameters = self._recipe, self._recipe.rate_at(progress), list(self._network.parameters())
+        self._optimiser.param_groups[0]["lr"] = rate
         self._optimiser.zero_grad()
-        with torch.autocast(device.type, torch.bfloat16, enabled=recipe.bfloat16 and progress < FULL_PRECISION_FROM):
+        in_bfloat16 = recipe.bfloat16 and progress < FULL_PRECISION_FROM
+        if in_bfloat16 not in self._backwards:
+            backward = partial(self._backward, objective, in_bfloat16)
+            replays = self._cluster.device.type == "cuda" and self._cluster.size == 1
+            self._backwards[in_bfloat16] = Replay(backward, parameters) if replays else backward
+        self._backwards[in_bfloat16](batch, torch.full((), progress, device=self._cluster.device))
+        self._optimiser.step()
+        if self.weight_decay:
+            with torch.no_grad():
+                for parameter in parameters:
+                    parameter.mul_(1 - rate * self.weight_decay)
+
+    def _backward(self, objective: nn.Module, in_bfloat16: bool, batch: Any, progress: Tensor) -> None:
+        """A gradient that is not finite becomes zero."""
+        with torch.autocast(progress.device.type, torch.bfloat16, enabled=in_bfloat16, cache_enabled=False):
             loss = objective(batch, progress)
         loss.backward()
-        if nn.utils.clip_grad_norm_(self._network.parameters(), 1.0).isfinite():
-            self._optimiser.step()
+        finite = nn.utils.clip_grad_norm_(self._network.parameters(), 1.0).isfinite()
+        for parameter in self._network.parameters():
+            if parameter.grad is not None:
+                parameter.grad.masked_fill_(~finite, 0)
 
     def _keep_if_best(self) -> None:
         score = self._score()

@@ -32,12 +32,13 @@ class Recipe:
     shares: Sequence[float] = ()  # of the crops, for each folder; empty for equal ones
     hard_frames: bool = False  # draw more often the frames on which the network gains least
     grey_ties: bool = False  # tie a new network's channels, so that grey stays grey
+    reach: int = 8  # clips: the frames in a step, and so how far back the gradient reaches
     exposure_jitter: float = 0.0  # low light: the deviation of the inputs' exposure, in stops
 
     def __post_init__(self) -> None:
         if self.steps is None and self.minutes is None:
             raise InputError("training has no end; give steps or minutes")
-        for name in ("steps", "minutes", "batch", "crop", "rate"):
+        for name in ("steps", "minutes", "batch", "crop", "rate", "reach"):
             value = getattr(self, name)
             if value is not None and not 0 < value < float("inf"):
                 raise InputError(f"{name} is {value}; it must be above 0")

@@ -53,6 +53,11 @@ def _direction(state: dict[str, Any], gradient: Tensor) -> Tensor:
             order = (basis * moved).sum(0).argsort(descending=True)
             moved = moved + 1e-6 * moved.norm() * basis
             columns = torch.nn.functional.normalize(moved[:, order], dim=0, eps=1e-30)
-            state[f"{side}_basis"] = torch.linalg.qr(columns.cpu()).Q.to(basis.device)  # too small for a GPU
+            state[f"{side}_basis"] = _orthonormal(columns)
             state["square"] = state["square"].index_select(axis, order)
     return direction
+
+
+def _orthonormal(columns: Tensor) -> Tensor:
+    """Of the accelerators, only CUDA is sure to have the factorisation. There, a trip to the host would stall it."""
+    return torch.linalg.qr(columns if columns.is_cuda else columns.cpu()).Q.to(columns.device)

@@ -1,118 +1,178 @@
-"""Clips held in memory, and the small moving windows on them that training plays."""
+"""Recorded clips, and the small windows on them that training plays."""
 
-import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from .reference import Frame
+from .step import Frame
+from .streams import MARGIN, Chunk
 
-MARGIN = 2  # render pixels that the filters read beyond a window
-SHIMMER_CHOICES = 6
-FAINT_SHARE = 0.1  # HDR frames arrive on a logarithmic curve, with far less contrast
+WHITE = 1020  # in ten bits, and a whole multiple of 8-bit levels
+LONGEST_SHOT = 32
+MEAN_REST = 100  # frames; a network can ruin a still picture too slowly for short shots to show it
+FAINT_SHARE = 0.1
+MISSING_VECTORS = 0.02
+METERING_ERROR = 1.2  # stops either way
 
 
 @dataclass(frozen=True)
 class Footage:
-    """Consecutive frames with their truth. Pictures are TxCxHxW."""
+    """Consecutive frames with their truth, in a store of 32-bit texels.
 
-    colour: np.ndarray  # uint8
-    nearness: np.ndarray  # float16: 1 - depth, which keeps its precision far away
-    motion: np.ndarray  # float16, in render pixels
-    truth: np.ndarray  # uint8
+    Colour has ten bits for each channel: levels, or in HDR the square root of the curve.
+    """
+
+    samples_at: int  # T x 3 x h x w: colour; motion in two halves; and nearness and reactivity in two more
+    truth_at: int  # T x H x W
+    size: tuple[int, int]
+    display: tuple[int, int]
     jitter: np.ndarray  # Tx2
-    ratio: np.ndarray  # x, y
-    reactive: np.ndarray | None = None  # uint8
-    loops: bool = False  # the first frame follows on from the last
-    made_up: bool = False
+    hdr: bool
+    loops: bool  # the first frame follows on from the last
 
     def __len__(self) -> int:
-        return len(self.colour)
+        return len(self.jitter)
+
+    def motion(self, texels: np.ndarray) -> np.ndarray:
+        """T x h x w x 2, in render pixels."""
+        shape = len(self), 3, *self.size[::-1]
+        planes = texels[self.samples_at :][: np.prod(shape)].reshape(shape)
+        return planes[:, 1, :, :, None].view(np.float16)
+
+    def still(self, texels: np.ndarray, time: int) -> np.ndarray:
+        """One truth in HxWx3 bytes, much as it is shown."""
+        width, height = self.display
+        packed = texels[self.truth_at + time * width * height :][: width * height].reshape(height, width, 1)
+        return (packed >> np.array([2, 12, 22], np.int32)).astype(np.uint8)
 
 
-@dataclass(frozen=True)
-class Shot:
-    """A square window on some frames. Its renders may be larger than it needs, and its jitter says where it lies."""
-
-    frames: Frame  # with time in place of the batch
-    truth: Tensor
-    contrast: float = 1.0  # what its colours were scaled by
+def pack_colour(levels: np.ndarray) -> np.ndarray:
+    """From ... x 3 whole numbers up to WHITE."""
+    red, green, blue = (levels[..., channel].astype(np.int32) for channel in range(3))
+    return red | green << 10 | blue << 20
 
 
-def draw_shot(footage: Footage, first: int, length: int, side: int, rng: np.random.Generator) -> Shot:
-    """The window follows the motion, or its history would leave it."""
-    times = np.arange(first, first + length) % len(footage)
-    corners = _follow_motion(footage, times, side, rng)
-    places = corners[1:] / footage.ratio + footage.jitter[times]
-    render_size = np.array(footage.colour.shape[:1:-1])
-    extent = np.minimum(math.ceil(side / footage.ratio.min()) + 2 * MARGIN, render_size)
-    origins = np.clip(np.round(places).astype(int) - MARGIN, 0, render_size - extent)
+class Windows:
+    """A source of shots. Each follows the motion, or its history would leave it.
 
-    def cut(pictures: np.ndarray, starts: np.ndarray = origins, size: np.ndarray = extent) -> Tensor:
-        windows = [pictures[t, :, y : y + size[1], x : x + size[0]] for t, (x, y) in zip(times, starts, strict=True)]
-        return torch.from_numpy(np.stack(windows)).float()
+    Varied ones are flipped, turned and tinted at random, and put at another distance.
+    """
 
-    def floats(values: np.ndarray) -> Tensor:
-        return torch.tensor(values, dtype=torch.float32)
+    def __init__(
+        self,
+        footage: Sequence[Footage],
+        texels: Tensor,
+        host_texels: np.ndarray,
+        side: int,
+        count: int,
+        rng: np.random.Generator,
+        device: torch.device,
+        varied: bool = True,
+    ) -> None:
+        """`count` shots from each piece of footage."""
+        self.side, self._texels = side, texels
+        pieces = [_shots(piece, host_texels, side, count, rng, varied) for piece in footage]
+        columns = {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
+        columns |= _variations(columns["hdr"], rng, varied)
+        self._table = as_tensors(columns, device)
+        self.lengths, self.least_ratios = self._table["length"], self._table["ratio"].amin(1)
 
-    depth = 1 - cut(footage.nearness)
-    frames = Frame(
-        colour=cut(footage.colour) / 255,
-        depth=depth,
-        motion=cut(footage.motion) + floats(np.diff(corners, axis=0) / footage.ratio)[:, :, None, None],
-        reactive=torch.zeros_like(depth) if footage.reactive is None else cut(footage.reactive) / 255,
-        jitter=floats(places - origins),
-        ratio=floats(footage.ratio).expand(length, 2),
-        reset=torch.zeros(length),
-    )
-    return Shot(frames, cut(footage.truth, corners[1:], np.array([side, side])) / 255)
+    def draw(self, shots: Tensor, times: Tensor, extent: int) -> Chunk:
+        shot = {name: column[shots] for name, column in self._table.items() if name not in ("corners", "jitter")}
+        time, sign, ratio = times % shot["frames"], shot["sign"], shot["ratio"]
+        corner, last_corner = (self._table["corners"][shots, time + offset] for offset in (1, 0))
+        edge = corner + self.side * (sign < 0)  # where the window's own axes start
+        place = sign * (edge / ratio + self._table["jitter"][shots, time])
+        origin = place.floor() - MARGIN
+
+        def turned(pairs: Tensor) -> Tensor:
+            return torch.where(shot["turned"].view(-1, *[1] * (pairs.ndim - 1)), pairs.flip(1), pairs)
+
+        def places(first: Tensor, count: int, size: Tensor) -> Tensor:
+            along = sign[..., None] * (first[..., None] + torch.arange(count, device=first.device) + 0.5)
+            along = torch.minimum(along.floor().long().clamp(min=0), size[..., None] - 1)
+            along[:, 1] *= size[:, :1]
+            across, down = turned(along).unbind(1)
+            return down[:, :, None] + across[:, None]
+
+        area, display_area = (shot[name].prod(1)[:, None, None] for name in ("size", "display"))
+        time = time[:, None, None]
+        samples = shot["samples_at"][:, None, None] + 3 * time * area + places(origin, extent, shot["size"])
+        truth = shot["truth_at"][:, None, None] + time * display_area + places(sign * edge, self.side, shot["display"])
+        motion, surface = (self._halves(samples + plane * area) for plane in (1, 2))
+        followed = (corner - last_corner)[:, :, None, None]
+        motion = motion * shot["has_vectors"][:, None, None, None] + followed / ratio[:, :, None, None]
+        frames = Frame(
+            colour=self._colour(samples, shot),
+            nearness=surface[:, :1] * shot["nearer"][:, None, None, None],
+            motion=turned(motion * sign[:, :, None, None]),
+            reactive=surface[:, 1:],
+            jitter=turned(place - origin),
+            ratio=turned(ratio),
+            reset=(times == 0).float(),
+            hdr=shot["hdr"].float(),
+            pan=turned(-followed * sign[:, :, None, None]),
+        )
+        recorded = torch.zeros_like(shot["loops"])
+        return Chunk(frames, self._colour(truth, shot), times, shot["contrast"], recorded, shot["loops"])
+
+    def _read(self, places: Tensor) -> Tensor:
+        return self._texels.take(places.to(self._texels.device)).to(places.device)
+
+    def _halves(self, places: Tensor) -> Tensor:
+        return self._read(places)[..., None].view(torch.float16).permute(0, 3, 1, 2).float().contiguous()
+
+    def _colour(self, places: Tensor, shot: dict[str, Tensor]) -> Tensor:
+        hdr, contrast, black, gain = (shot[name].view(-1, 1, 1, 1) for name in ("hdr", "contrast", "black", "gain"))
+        values = (self._read(places)[:, None] >> shot["shifts"][:, :, None, None] & 1023) * (contrast / WHITE) + black
+        squares = values * values
+        return torch.where(hdr, gain * squares / (1 + (gain - 1) * squares), values)
 
 
-def varied(shot: Shot, rng: np.random.Generator) -> Shot:
-    """Flipped, turned and tinted at random, and at another distance."""
-    for change in (_mirrored, _transposed, _mirrored):
-        if rng.random() < 0.5:
-            shot = change(shot)
-    order = torch.from_numpy(rng.permutation(3))
-    contrast = rng.uniform(0.15, 0.6) if rng.random() < FAINT_SHARE else rng.uniform(0.7, 1)
-    black = rng.uniform(0, min(1 - contrast, 0.3)) * rng.integers(2)
-    colour, truth = (each[:, order].mul_(contrast).add_(black) for each in (shot.frames.colour, shot.truth))
-    depth = 1 - (1 - shot.frames.depth) * rng.uniform(0.2, 1)
-    return Shot(shot.frames._replace(colour=colour, depth=depth), truth, contrast)
+def as_tensors(columns: dict[str, np.ndarray], device: torch.device) -> dict[str, Tensor]:
+    singles = {name: each.astype(np.float32) if each.dtype.kind == "f" else each for name, each in columns.items()}
+    return {name: torch.tensor(each, device=device) for name, each in singles.items()}
 
 
-def _follow_motion(footage: Footage, times: np.ndarray, side: int, rng: np.random.Generator) -> np.ndarray:
-    """The window's corner before the first frame and in each frame, in whole display pixels."""
-    limit = np.array(footage.truth.shape[:1:-1]) - side
-    if footage.loops:
-        choices = rng.integers(limit + 1, size=(SHIMMER_CHOICES, 2))
-        return np.tile(max(choices, key=lambda corner: _shimmer(footage, corner, side)), (len(times) + 1, 1))
-    corners = [rng.integers(limit + 1)]
-    for time in times[::-1]:
-        x, y = ((corners[-1] + side // 2) / footage.ratio).astype(int)
-        motion = footage.motion[time, :, y, x] * footage.ratio
-        corners.append(np.clip(corners[-1] + np.round(motion), 0, limit).astype(int))
-    return np.stack(corners[::-1])
+def _shots(
+    footage: Footage, texels: np.ndarray, side: int, count: int, rng: np.random.Generator, varied: bool
+) -> dict[str, np.ndarray]:
+    ratio, frames = np.divide(footage.display, footage.size), len(footage)
+    limit, motion = np.subtract(footage.display, side), footage.motion(texels)
+    corners = np.zeros((count, LONGEST_SHOT + 1, 2))  # before the first frame, and in each
+    corners[:, frames] = rng.integers(limit + 1, size=(count, 2))
+    for time in reversed(range(frames)):
+        x, y = ((corners[:, time + 1] + side // 2) / ratio).astype(int).T
+        corners[:, time] = np.clip(corners[:, time + 1] + np.round(motion[time, y, x] * ratio), 0, limit)
+    rest = frames + rng.exponential(MEAN_REST, count).astype(int)
+    same = {name: getattr(footage, name) for name in ("samples_at", "truth_at", "size", "display", "hdr", "loops")}
+    same |= {"frames": frames, "ratio": ratio, "jitter": np.resize(footage.jitter, (LONGEST_SHOT, 2))}
+    lengths = rest if footage.loops and varied else np.full(count, frames)
+    return {name: np.repeat([value], count, 0) for name, value in same.items()} | {
+        "corners": corners,
+        "length": lengths,
+    }
 
 
-def _shimmer(footage: Footage, corner: np.ndarray, side: int) -> float:
-    """How much the jitter alone changes a window. Moiré is rare, and is what a network mistakes for motion."""
-    (left, top), (right, bottom) = (np.array([corner, corner + side]) / footage.ratio).astype(int)
-    green = torch.tensor(footage.colour[:6, 1, top:bottom, left:right], dtype=torch.float32)
-    return float(torch.nn.functional.avg_pool2d(green, 2, 1).var(0).square().mean())
+def _variations(hdr: np.ndarray, rng: np.random.Generator, varied: bool) -> dict[str, np.ndarray]:
+    count = len(hdr)
 
+    def sometimes(share: float, *shape: int) -> np.ndarray:
+        return (rng.random((count, *shape)) < share) & varied
 
-def _mirrored(shot: Shot) -> Shot:
-    colour, depth, motion, reactive = (picture.flip(3) for picture in shot.frames[:4])
-    motion[:, 0] *= -1
-    jitter = shot.frames.jitter.clone()
-    jitter[:, 0] = colour.shape[3] - shot.truth.shape[3] / shot.frames.ratio[:, 0] - jitter[:, 0]
-    return Shot(Frame(colour, depth, motion, reactive, jitter, *shot.frames[5:]), shot.truth.flip(3))
-
-
-def _transposed(shot: Shot) -> Shot:
-    colour, depth, motion, reactive = (picture.mT for picture in shot.frames[:4])
-    jitter, ratio, reset = shot.frames[4:]
-    return Shot(Frame(colour, depth, motion.flip(1), reactive, jitter.flip(1), ratio.flip(1), reset), shot.truth.mT)
+    contrast = np.where(sometimes(FAINT_SHARE), rng.uniform(0.15, 0.6, count), rng.uniform(0.7, 1, count))
+    contrast = np.where(sometimes(0.6) & ~hdr, contrast, 1)
+    shifts = np.tile(np.int32([0, 10, 20]), (count, 1))
+    return {
+        "sign": np.where(sometimes(0.5, 2), -1.0, 1.0),
+        "turned": sometimes(0.5),
+        "shifts": rng.permuted(shifts, axis=1) if varied else shifts,
+        "contrast": contrast,
+        "black": rng.uniform(0, np.minimum(1 - contrast, 0.3)) * sometimes(0.5),
+        "gain": 2 ** (rng.uniform(-METERING_ERROR, METERING_ERROR, count) * varied),
+        "nearer": np.where(sometimes(0.5), rng.uniform(0.2, 1, count), 1),
+        "has_vectors": ~sometimes(MISSING_VECTORS),
+    }

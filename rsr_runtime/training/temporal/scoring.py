@@ -9,11 +9,18 @@ import torch
 from torch import Tensor
 
 from ..graph_network import GraphNetwork
-from .footage import Footage, Shot, draw_shot
-from .reference import Frame, empty_state, prepare, step
+from .art import Atlas
+from .dataset import ClipSet
+from .footage import Footage
+from .made_up import MadeUp
+from .objective import as_seen
+from .script import still_shots
+from .step import empty_state, step, stored
+from .streams import Chunk, Source, draw_chunk
 
-WINDOW, WINDOWS, EDGE = 128, 24, 4
-REST_CYCLES = 12  # of the jitter: 384 frames at 2x
+WINDOW, WINDOWS, EDGE = 96, 24, 4
+STILLS, STILL_SIDE, JITTER_CYCLE = 4, 32, 32
+REST_CYCLES = 10
 REST_DECAY = 0.2  # dB that a resting picture may lose from its second cycle to its last
 CALM, FLICKER_GROWTH = 0.8, 1.25  # flicker may stay under this many levels, or grow by this factor
 
@@ -28,47 +35,58 @@ class Rest(NamedTuple):
         return self.decay <= max(start.decay, REST_DECAY) and self.flicker <= max(start.flicker * FLICKER_GROWTH, CALM)
 
 
-def windows(clip: Sequence[Footage], count: int) -> Iterator[Shot]:
-    """The same ones every time, and no more than would fill the clip."""
-    rng, (height, width) = np.random.default_rng(0), clip[0].truth.shape[2:]
-    side = min(WINDOW, height // 2 * 2, width // 2 * 2)
-    for _ in range(min(count, len(clip) * math.ceil(height * width / side**2))):
-        piece = clip[int(rng.integers(len(clip)))]
-        yield draw_shot(piece, 0, len(piece), side, rng)
+def held_back_windows(clips: ClipSet) -> list[Chunk]:
+    """For each clip, the same ones every time, and no more than would fill it."""
+    chunks = []
+    for pieces in clips.held_back.values():
+        piece: Footage = max(pieces, key=len)
+        side = min(WINDOW, *(length // 2 * 2 for length in piece.display))
+        count = min(math.ceil(WINDOWS / len(clips.held_back)), math.ceil(math.prod(piece.display) / side**2))
+        chunks.append(_every_shot(clips.windows([piece], side, count, [0], varied=False), len(piece)))
+    return chunks
 
 
-def held_back_psnr(network: GraphNetwork, clips: Sequence[Sequence[Footage]]) -> float:
+def still_windows(atlas: Atlas) -> Chunk:
+    """One cycle of the jitter."""
+    shots = still_shots(STILLS, atlas.each, np.random.default_rng(0))
+    return _every_shot(MadeUp(shots, atlas, STILL_SIDE), JITTER_CYCLE)
+
+
+def _every_shot(source: Source, frames: int) -> Chunk:
+    times, shots = (torch.arange(count, device=source.lengths.device) for count in (frames, len(source.lengths)))
+    times, shots = torch.meshgrid(times, shots, indexing="ij")
+    return draw_chunk(source, shots, times)
+
+
+def held_back_psnr(network: GraphNetwork, clips: Sequence[Chunk]) -> float:
     """The mean over the clips, of each window's later half, by when history has built up."""
-    scores = []
-    for clip in clips:
-        shots = windows(clip, math.ceil(WINDOWS / len(clips)))
-        errors = [(next(play(network, shot)) - shot.truth)[len(shot.truth) // 2 :] for shot in shots]
-        scores.append(_psnr(torch.cat(errors)))
-    return float(np.mean(scores))
+    errors = [(next(play(network, clip)) - seen_truth(clip))[len(clip.truth) // 2 :] for clip in clips]
+    return float(np.mean([_psnr(error) for error in errors]))
 
 
-def rest(network: GraphNetwork, still: Footage) -> Rest:
-    shot = draw_shot(still, 0, len(still), still.truth.shape[3], np.random.default_rng(0))
-    cycles = play(network, shot)
+def rest(network: GraphNetwork, still: Chunk) -> Rest:
+    cycles = play(network, still)
     _, early, *_, late = (next(cycles) for _ in range(REST_CYCLES))
-    flicker = 255 * float(late.diff(dim=0).square().mean().sqrt())
-    return Rest(_psnr(early - shot.truth) - _psnr(late - shot.truth), flicker)
+    flicker = 255 * float(late.diff(dim=0)[..., EDGE:-EDGE, EDGE:-EDGE].square().mean().sqrt())
+    return Rest(_psnr(early - still.truth) - _psnr(late - still.truth), flicker)
+
+
+def seen_truth(chunk: Chunk) -> Tensor:
+    return as_seen(chunk.truth, chunk.frames.hdr)
 
 
 @torch.no_grad()
-def play(network: GraphNetwork, shot: Shot) -> Iterator[Tensor]:
-    """The shot's pictures from no history, and then again and again with the history carried on."""
-    device, cells = next(network.parameters()).device, (shot.truth.shape[3] // 2, shot.truth.shape[2] // 2)
-    prepared, state = prepare(Frame(*(part.to(device) for part in shot.frames)), cells), None
+def play(network: GraphNetwork, chunk: Chunk) -> Iterator[Tensor]:
+    """The chunk's pictures as they are seen, from no history, and then again and again with the history carried on."""
+    streams, _, height, width = chunk.truth.shape[1:]
+    state, network = empty_state(streams, (width // 2, height // 2), chunk.truth.device), network.to(chunk.truth.device)
     while True:
         pictures = []
-        for time in range(len(shot.truth)):
-            now = prepared.part(slice(time, time + 1))
-            if state is None:
-                now, state = now._replace(trust=0 * now.trust), empty_state(1, cells, device)
-            picture, _, state = step(network, now, state)
-            pictures.append(picture.cpu())
-        yield torch.cat(pictures)
+        for time in range(len(chunk.truth)):
+            state = stored(step(network.model, network, chunk.frame(time), state).state)
+            pictures.append(state.history)
+        yield as_seen(torch.stack(pictures), chunk.frames.hdr)
+        chunk = chunk._replace(frames=chunk.frames._replace(reset=torch.zeros_like(chunk.frames.reset)))
 
 
 def _psnr(error: Tensor) -> float:

@@ -29,6 +29,7 @@ class Frame(NamedTuple):
     ratio: Tensor  # Bx2: display pixels for each render pixel
     reset: Tensor  # B: 1 to forget the history, or 0
     hdr: Tensor  # B: 1 or 0
+    pan: Tensor | float = 0.0  # Bx2x1x1, in display pixels: the motion that a training window took out by following it
 
 
 class State(NamedTuple):
@@ -106,7 +107,7 @@ def gather(frame: Frame, state: State) -> Cell:
     x, y = motion[:, :1] + (2 * steps(columns, motion) + 1), motion[:, 1:] + (2 * steps(rows, motion) + 1)[:, None]
     to_edge = torch.minimum(torch.minimum(x, 2 * columns - x), torch.minimum(y, 2 * rows - y))
     trust = trust * to_edge.clamp(0, 1)
-    travel = motion.abs().sum(1, keepdim=True)
+    travel = (motion + frame.pan).abs().sum(1, keepdim=True)
     soft_history, history = warp(state.history, x[:, None], y[:, None])
 
     # Comparing at the samples' own places tells real change from detail that lies between them.
@@ -172,7 +173,7 @@ def _at_samples(history: Tensor, x: Tensor, y: Tensor, across: Axis, down: Axis,
 
 
 def describe(names: tuple[str, ...], cell: Cell, frame: Frame, state: State) -> tuple[Tensor, Tensor]:
-    """The network's input, and the next unrest. Only the hidden channels carry a gradient, which keeps training quick."""
+    """The network's input, and the next unrest. Only hidden channels carry a gradient, to keep training quick."""
     trust, speed, hdr = cell.trust, cell.speed, frame.hdr[:, None, None, None]
     history, wide_error = cell.history.detach(), cell.wide_error.detach()
     new = _luma(cell.enlarged)
@@ -288,10 +289,9 @@ def blend(cell: Cell, controls: dict[str, Tensor], unrest: Tensor) -> Result:
 
     # A cubic B-spline is Catmull-Rom plus a sixth of its second derivative.
     softer = (1 - 2 * raw["sharpen"].sigmoid()) / 6 if "sharpen" in raw else 0
-    fresh = torch.addcmul(
-        cell.enlarged, softer + terms(("bend", 1 / 6), ("bend_x", 1 / 6), ("stretch", 1 / 6)), cell.bend_x
-    )
-    fresh = torch.addcmul(fresh, softer + terms(("bend", 1 / 6), ("bend_y", 1 / 6), ("stretch", -1 / 6)), cell.bend_y)
+    bend_x = softer + terms(("bend", 1 / 6), ("bend_x", 1 / 6), ("stretch", 1 / 6))
+    bend_y = softer + terms(("bend", 1 / 6), ("bend_y", 1 / 6), ("stretch", -1 / 6))
+    fresh = torch.addcmul(torch.addcmul(cell.enlarged, bend_x, cell.bend_x), bend_y, cell.bend_y)
     fresh = torch.addcmul(fresh, terms(("twist", 1 / 2), ("shear", 1 / 2)), cell.twist)
 
     old = cell.history

@@ -1,76 +1,86 @@
-"""Training's batch: windows that each play shot after shot, and carry their history from one step to the next."""
+"""Training's batch: windows that each play shot after shot, and carry their history from one step to the next.
 
-import dataclasses
+All of it is tensor work on the training device, so the host never waits for a GPU.
+"""
+
+import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
-import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
-from .footage import Footage, draw_shot, varied
-from .reference import Frame
+from .step import Frame
 
-CHUNK = 8  # frames in a step, and so how far back the gradient reaches
-LONGEST_SHOT = 32
-UNANNOUNCED_CUTS = 0.3
-MISSING_VECTORS = 0.04
-MEAN_REST = 130  # frames; a network can ruin a still picture too slowly for short shots to show it
-MADE_UP_ACTION = 0.17
-
-
-@dataclass(frozen=True)
-class Library:
-    recorded: Sequence[Footage]
-    action: Sequence[Footage]
-    resting: Sequence[Footage]
+MARGIN = 2  # render pixels that the filters read before a window; one more after it
+UNANNOUNCED_CUTS = 0.25
 
 
 class Chunk(NamedTuple):
-    """CHUNK frames of each stream. The first axis counts streams within frames."""
+    """Some frames of some streams. Each tensor starts with the axes of time and of streams."""
 
     frames: Frame
     truth: Tensor
     time: Tensor  # frames since the shot began
-    contrast: Tensor
+    contrast: Tensor  # what its colours were scaled by
     made_up: Tensor
+    resting: Tensor  # the camera has not moved since the shot began
 
-    def to(self, device: torch.device) -> "Chunk":
-        return Chunk(Frame(*(part.to(device) for part in self.frames)), *(part.to(device) for part in self[1:]))
+    def frame(self, time: int) -> Frame:
+        return Frame(*(part[time] for part in self.frames))  # type: ignore[index]
 
 
-def chunks(library: Library, count: int, side: int, rng: np.random.Generator) -> Iterator[Chunk]:
-    """One stream in four rests, starting with the second."""
-    streams = [_stream(library, number % 4 == 1, side, rng) for number in range(count)]
+class Source(Protocol):
+    """Numbered shots, each a square window of `side` display pixels."""
+
+    side: int
+    lengths: Tensor
+    least_ratios: Tensor
+
+    def draw(self, shots: Tensor, times: Tensor, extent: int) -> Chunk:
+        """For N pairs, N frames of `extent` render pixels a side, along one axis. A shot starts with a reset."""
+
+
+def render_extent(side: int, ratio: float) -> int:
+    return math.ceil(side / ratio) + 2 * MARGIN + 2
+
+
+def draw_chunk(source: Source, shots: Tensor, times: Tensor, extent: int | None = None) -> Chunk:
+    """`shots` and `times` are T x streams."""
+    extent = extent or render_extent(source.side, float(source.least_ratios[shots].min()))
+    frames, *others = source.draw(shots.flatten(), times.flatten(), extent)
+    in_time = Frame(*(part.unflatten(0, shots.shape) for part in frames))
+    return Chunk(in_time, *(part.unflatten(0, shots.shape) for part in others))
+
+
+class _Playlist:
+    def __init__(self, source: Source, streams: int) -> None:
+        self.source = source
+        self._shots = self._any((streams,))
+        self._times = torch.full_like(self._shots, -1)
+
+    def advance(self, frames: int) -> tuple[Tensor, Tensor]:
+        shots, times = [], []
+        for following in self._any((frames, len(self._shots))):
+            over = self._times + 1 >= self.source.lengths[self._shots]
+            self._shots, self._times = torch.where(over, following, self._shots), (self._times + 1) * ~over
+            shots.append(self._shots)
+            times.append(self._times)
+        return torch.stack(shots), torch.stack(times)
+
+    def _any(self, shape: tuple[int, ...]) -> Tensor:
+        return torch.randint(len(self.source.lengths), shape, device=self.source.lengths.device)
+
+
+def chunks(sources: Sequence[tuple[Source, int]], frames: int) -> Iterator[Chunk]:
+    """Each source plays on so many streams. A GPU gets one shape throughout, and a CPU the smallest that will do."""
+    playlists = [_Playlist(source, streams) for source, streams in sources if streams]
+    first = playlists[0].source
     while True:
-        frames, *others = zip(*map(next, streams), strict=True)
-        yield Chunk(Frame(*map(_interleave, zip(*frames, strict=True))), *map(_interleave, others))
-
-
-def _stream(library: Library, rests: bool, side: int, rng: np.random.Generator) -> Iterator[Chunk]:
-    announced = True
-    while True:
-        shelf = library.resting if rests else library.action if rng.random() < MADE_UP_ACTION else library.recorded
-        footage = shelf[int(rng.integers(len(shelf)))]
-        if rng.random() < MISSING_VECTORS:
-            footage = dataclasses.replace(footage, motion=np.broadcast_to(np.float16(0), footage.motion.shape))
-        length = len(footage) if footage.loops else min(len(footage) // CHUNK * CHUNK, LONGEST_SHOT)
-        first = int(rng.integers(len(footage) - (0 if footage.loops else length - 1)))
-        shot = varied(draw_shot(footage, first, length, side, rng), rng)
-        contrast, made_up = torch.full((CHUNK,), shot.contrast), torch.full((CHUNK,), footage.made_up)
-        played = CHUNK * (3 + int(rng.exponential(MEAN_REST / CHUNK))) if rests else length
-        for times in torch.arange(played).split(CHUNK):
-            frames = Frame(*(part[times % length] for part in shot.frames))
-            frames = frames._replace(reset=(times == 0) * float(announced))
-            yield Chunk(frames, shot.truth[times % length], times, contrast, made_up)
-        announced = rng.random() >= UNANNOUNCED_CUTS
-
-
-def _interleave(parts: Sequence[Tensor]) -> Tensor:
-    """Smaller renders grow to the largest by repeating their edge, as the filters would."""
-    if parts[0].ndim == 4:
-        height, width = (max(part.shape[axis] for part in parts) for axis in (2, 3))
-        parts = [functional.pad(p, (0, width - p.shape[3], 0, height - p.shape[2]), "replicate") for p in parts]
-    return torch.stack(tuple(parts), 1).flatten(0, 1)
+        turns = [(playlist.source, *playlist.advance(frames)) for playlist in playlists]
+        on_cpu = first.lengths.device.type == "cpu"
+        ratio = min(float(source.least_ratios[shots].min()) for source, shots, _ in turns) if on_cpu else 1
+        drawn, *others = zip(*(draw_chunk(*turn, render_extent(first.side, ratio)) for turn in turns), strict=True)
+        joined = Frame(*(torch.cat(parts, 1) for parts in zip(*drawn, strict=True)))
+        announced = torch.rand_like(joined.reset) >= UNANNOUNCED_CUTS
+        yield Chunk(joined._replace(reset=joined.reset * announced), *(torch.cat(parts, 1) for parts in others))

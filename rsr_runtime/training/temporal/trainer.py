@@ -6,50 +6,77 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import torch
 
 from ..checkpoint import Checkpoint
 from ..cluster import Cluster
 from ..graph_network import GraphNetwork
 from ..loop import TrainingLoop
+from ..recipe import Recipe
 from . import scoring
+from .art import Atlas
 from .dataset import ClipSet
-from .made_up import action_footage, resting_footage, still_footage
+from .made_up import MadeUp
 from .objective import Objective
-from .streams import Chunk, Library, chunks
+from .script import action_shots, long_shots
+from .streams import Chunk, Source, chunks
 
 log = logging.getLogger(__name__)
 
-STEPS_FOR_EACH_MADE_UP, MADE_UP_EACH_MINUTE, MOST_MADE_UP = 30, 6, 200
-ACTION_MARGIN = 26  # display pixels for a window to move in
+ACTION_SHARE, LONG_SHARE = 0.25, 0.25  # of the streams; the rest play the clips
+STEPS_A_MINUTE = {"cpu": 500}  # roughly; a GPU does more, on a larger batch
+STEPS_A_MINUTE_ON_A_GPU = 2000
+MOST_SHOTS, MOST_PIECES, MOST_STILLS = 60_000, 64, 400
+SHOTS_FOR_EACH_PIECE = 600
+COMPILED_FROM_STEPS = 3000  # compiling takes a minute or two
 
 
 class ClipTrainer(TrainingLoop):
     """Weights that are less stable at rest than the first are never kept, whatever they score."""
 
+    weight_decay = 0.01  # small weights keep half arithmetic close to float
+
     def __init__(
         self, network: GraphNetwork, clips: ClipSet, checkpoint: Checkpoint, output: Path, cluster: Cluster
     ) -> None:
-        super().__init__(network, Objective(network), checkpoint, output, cluster)
+        recipe, device = checkpoint.settings.recipe, cluster.device
+        steps = _expected_steps(recipe, device)
+        compiled = device.type == "cuda" and steps >= COMPILED_FROM_STEPS
+        super().__init__(network, Objective(network, recipe.batch, recipe.crop, compiled), checkpoint, output, cluster)
         self._graph, self._clips = network, clips
-        self._stills = [footage.truth[0].transpose(1, 2, 0) for footage in clips.training]
-        self._still = still_footage(self._stills)
         self._first_rest: scoring.Rest | None = None
+        self._shots = min(math.ceil(steps * recipe.batch), MOST_SHOTS)
+        pieces = min(math.ceil(steps * recipe.batch / SHOTS_FOR_EACH_PIECE / 3), MOST_PIECES)
+        rng = np.random.default_rng(recipe.seed)
+        self._atlas = Atlas(_stills(clips, min(8 * pieces, MOST_STILLS), rng), pieces, rng, device)
+        self.held_back, self._still = scoring.held_back_windows(clips), scoring.still_windows(self._atlas)
 
     def _batches(self, seed: list[int]) -> Iterator[Chunk]:
-        recipe, rng, recorded = self._recipe, np.random.default_rng(seed), self._clips.training
-        wanted = recipe.steps / STEPS_FOR_EACH_MADE_UP if recipe.steps else (recipe.minutes or 0) * MADE_UP_EACH_MINUTE
-        count = min(math.ceil(wanted), MOST_MADE_UP)
-        action = [action_footage(self._stills, recipe.crop + ACTION_MARGIN, rng) for _ in range(count)]
-        resting = [resting_footage(self._stills, recipe.crop, rng) for _ in range(count)]
-        if loops := [footage for footage in recorded if footage.loops]:
-            resting += [loops[index] for index in rng.integers(len(loops), size=count)]
-        for chunk in chunks(Library(recorded, action, resting), recipe.batch, recipe.crop, rng):
-            yield chunk.to(self._cluster.device)
+        recipe, clips, rng = self._recipe, self._clips, np.random.default_rng(seed)
+        torch.manual_seed(int(rng.integers(1 << 32)))
+        each = math.ceil(self._shots / len(clips.training))
+        recorded = clips.windows(clips.training, recipe.crop, each, seed, varied=True)
+        made_up: list[tuple[Source, int]] = [
+            (MadeUp(shots(self._shots, self._atlas.each, rng), self._atlas, recipe.crop), round(share * recipe.batch))
+            for shots, share in ((action_shots, ACTION_SHARE), (long_shots, LONG_SHARE))
+        ]
+        return chunks([(recorded, recipe.batch - sum(streams for _, streams in made_up)), *made_up], recipe.reach)
 
     def _held_back_score(self) -> float:
-        rest = scoring.rest(self._graph, self._still)
-        self._first_rest = self._first_rest or rest
-        if self._settings.start and not rest.is_as_stable_as(self._first_rest):
-            log.warning("passing over the weights of step %d, which are less stable at rest", self.run.step)
-            return -math.inf
-        return scoring.held_back_psnr(self._graph, list(self._clips.held_back.values()))
+        if self._settings.start:
+            rest = scoring.rest(self._graph, self._still)
+            self._first_rest = self._first_rest or rest
+            if not rest.is_as_stable_as(self._first_rest):
+                log.warning("passing over the weights of step %d, which are less stable at rest", self.run.step)
+                return -math.inf
+        return scoring.held_back_psnr(self._graph, self.held_back)
+
+
+def _expected_steps(recipe: Recipe, device: torch.device) -> float:
+    in_time = (recipe.minutes or math.inf) * STEPS_A_MINUTE.get(device.type, STEPS_A_MINUTE_ON_A_GPU)
+    return min(recipe.steps or math.inf, in_time)
+
+
+def _stills(clips: ClipSet, count: int, rng: np.random.Generator) -> list[np.ndarray]:
+    pieces = (clips.training[index] for index in rng.integers(len(clips.training), size=count))
+    return [piece.still(clips.host_texels, int(rng.integers(len(piece)))) for piece in pieces]

@@ -1,0 +1,182 @@
+"""The art of made-up footage: textures, and masks that cut print, wires, stars and the like out of them.
+
+Lengths are in display pixels, each of which is `TEXELS` wide. The same art averaged over one pixel gives the truth.
+"""
+
+import math
+import string
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import torch
+from PIL import Image, ImageDraw, ImageFont
+from torch import Tensor
+from torch.nn import functional
+
+TEXELS = 4
+SIDE = 96 * TEXELS
+Random = np.random.Generator
+
+
+def log_uniform(rng: Random, low: float, high: float, size: int | tuple[int, ...] | None = None) -> np.ndarray:
+    return np.exp(rng.uniform(math.log(low), math.log(high), size))
+
+
+def _along(angle: float) -> np.ndarray:
+    centres = (np.arange(SIDE, dtype=np.float32) + 0.5) / TEXELS
+    return centres * np.float32(math.cos(angle)) + centres[:, None] * np.float32(math.sin(angle))
+
+
+def _noise(rng: Random, cell: float, channels: int = 1) -> np.ndarray:
+    count = max(round(SIDE / TEXELS / cell), 2)
+    values = torch.from_numpy(rng.random((1, channels, count, count), np.float32))
+    return functional.interpolate(values, SIDE, mode="bicubic")[0].permute(1, 2, 0).numpy()
+
+
+def _still(stills: Sequence[np.ndarray], rng: Random) -> np.ndarray:
+    """Shrunk, a still has more detail than the display can hold."""
+    still = stills[int(rng.integers(len(stills)))]
+    side = min(round(SIDE / TEXELS * float(log_uniform(rng, 0.8, 3))), *still.shape[:2])
+    y, x = (rng.integers(length - side + 1) for length in still.shape[:2])
+    piece = np.asarray(Image.fromarray(still[y : y + side, x : x + side]).resize((SIDE, SIDE)), np.float32)
+    return piece / max(float(piece.max()), 60)
+
+
+def _grain(rng: Random) -> np.ndarray:
+    layers = [_noise(rng, float(log_uniform(rng, *span)), int(rng.choice([1, 1, 3]))) for span in ((1, 5), (4, 30))]
+    share = np.float32(rng.uniform(0, 0.8))
+    return share * layers[0] + (1 - share) * layers[1]
+
+
+def _waves(rng: Random) -> np.ndarray:
+    periods = log_uniform(rng, 2.2, rng.choice([4, 8, 30]), rng.integers(1, 4))
+    waves = [np.sin(_along(rng.uniform(0, math.pi)) * np.float32(2 * math.pi / period)) for period in periods]
+    return 0.5 + np.mean(waves, 0)[..., None] / 2
+
+
+def _texture(stills: Sequence[np.ndarray], rng: Random) -> np.ndarray:
+    choice = rng.random()
+    values = _still(stills, rng) if choice < 0.5 else _grain(rng) if choice < 0.78 else _waves(rng)
+    return np.broadcast_to(values.clip(0, 1), (SIDE, SIDE, 3))
+
+
+def _drawn(draw: Callable[[ImageDraw.ImageDraw, Random], None]) -> Callable[[Random], np.ndarray]:
+    def mask(rng: Random) -> np.ndarray:
+        image = Image.new("L", (SIDE, SIDE))
+        draw(ImageDraw.Draw(image), rng)
+        return np.asarray(image, np.float32) / 255
+
+    return mask
+
+
+def _print(pen: ImageDraw.ImageDraw, rng: Random) -> None:
+    size = round(TEXELS * float(log_uniform(rng, 8, 28)))
+    font, letters = ImageFont.load_default(size), rng.choice([string.digits, string.ascii_letters + " " * 9])
+    bold = int(rng.choice([0, 0, 1, 2]))
+    for top in range(0, SIDE, round(size * rng.uniform(1, 2))):
+        pen.text((0, top), "".join(rng.choice(list(letters), 2 * SIDE // size + 1)), 255, font, stroke_width=bold)
+
+
+def _wires(pen: ImageDraw.ImageDraw, rng: Random) -> None:
+    width = round(TEXELS * float(log_uniform(rng, 0.4, 3)))
+    for _ in range(rng.integers(3, 14)):
+        ends = rng.uniform(0, SIDE, 2)
+        pen.line((0, ends[0], SIDE, ends[1]) if rng.random() < 0.5 else (ends[0], 0, ends[1], SIDE), 255, width)
+
+
+def _stars(pen: ImageDraw.ImageDraw, rng: Random) -> None:
+    radius = TEXELS * float(log_uniform(rng, 0.45, 1.5))
+    for centre in rng.uniform(0, SIDE, (rng.integers(10, 120), 2)):
+        pen.circle(centre.tolist(), radius * rng.uniform(0.7, 1.3), 255)
+
+
+def _lamps(pen: ImageDraw.ImageDraw, rng: Random) -> None:
+    for corner in rng.integers(SIDE // TEXELS, size=(rng.integers(5, 25), 2)) * TEXELS:
+        side = TEXELS * round(float(log_uniform(rng, 2, 14)))
+        (pen.rectangle if rng.random() < 0.5 else pen.ellipse)((*corner, *(corner + side - 1)), 255)
+
+
+def _shapes(pen: ImageDraw.ImageDraw, rng: Random) -> None:
+    for centre in rng.uniform(0, SIDE, (rng.integers(2, 9), 2)):
+        size = TEXELS * float(log_uniform(rng, 4, 22))
+        if rng.random() < 0.3:
+            pen.circle(centre.tolist(), size, 255)
+        else:
+            pen.polygon((centre + rng.normal(0, size, (4, 2))).ravel().tolist(), 255)
+
+
+def _bars(rng: Random) -> np.ndarray:
+    period = float(log_uniform(rng, 2, 16))
+    bars = _along(rng.normal(0, 0.05)) % period < min(period * rng.uniform(0.2, 0.6), rng.uniform(0.5, 5))
+    return bars | (bars.T & (rng.random() < 0.25))
+
+
+def _tiles(rng: Random) -> np.ndarray:
+    angle, side = rng.uniform(0, math.pi) * (rng.random() < 0.7), float(log_uniform(rng, 4, 40))
+    return (_along(angle) // side + _along(angle + math.pi / 2) // side) % 2
+
+
+def _leaves(rng: Random) -> np.ndarray:
+    return _noise(rng, float(log_uniform(rng, 2, 10)))[..., 0] > rng.uniform(0.45, 0.8)
+
+
+def _clouds(rng: Random) -> np.ndarray:
+    """From the softest smoke to a shadow with a hard edge, and from wisps to nearly everywhere."""
+    hardness = float(log_uniform(rng, 1.5, 30))
+    return ((_noise(rng, rng.uniform(15, 45))[..., 0] - rng.uniform(0.1, 0.6)) * hardness).clip(0, 1)
+
+
+MASKS = {
+    "print": _drawn(_print),
+    "wires": _drawn(_wires),
+    "stars": _drawn(_stars),
+    "lamps": _drawn(_lamps),
+    "shapes": _drawn(_shapes),
+    "bars": _bars,
+    "tiles": _tiles,
+    "leaves": _leaves,
+    "clouds": _clouds,
+}
+
+
+class Atlas:
+    """`each` pieces for each kind of mask, in a row of their own: RGB texture, and the mask as a fourth channel."""
+
+    def __init__(self, stills: Sequence[np.ndarray], each: int, rng: Random, device: torch.device) -> None:
+        def piece(mask: Callable[[Random], np.ndarray], rng: Random) -> Tensor:
+            values = np.dstack([_texture(stills, rng), mask(rng)]).astype(np.float32)
+            return torch.from_numpy(values).permute(2, 0, 1)
+
+        self.each = each
+        self.sharp = torch.empty(4, len(MASKS) * SIDE, each * SIDE, device=device)
+        self.soft = torch.empty_like(self.sharp)
+        masks = [mask for mask in MASKS.values() for _ in range(each)]
+        with ThreadPoolExecutor(torch.get_num_threads()) as pool:
+            for number, values in enumerate(pool.map(piece, masks, rng.spawn(len(masks)))):
+                top, left = (SIDE * index for index in divmod(number, each))
+                place, values = np.s_[:, top : top + SIDE, left : left + SIDE], values.to(device)
+                self.sharp[place], self.soft[place] = values, _over_a_pixel(values)
+
+    def read(self, corner: Tensor, x: Tensor, y: Tensor, soft: bool) -> Tensor:
+        """4 x ... values at texel places within the pieces at `corner`, which repeat in mirror images."""
+        scale = 2 / self.sharp.shape[2], 2 / self.sharp.shape[1]
+        grid = [
+            (_mirrored(place) + (corner[..., axis, None, None] + 0.5 * soft)) * scale[axis] - 1
+            for axis, place in enumerate((x, y))
+        ]
+        image, mode = (self.soft, "bilinear") if soft else (self.sharp, "nearest")
+        values = functional.grid_sample(image[None], torch.stack(grid, -1).flatten(0, -3)[None], mode, "border", False)
+        return values.view(4, *x.shape)
+
+
+def _over_a_pixel(values: Tensor) -> Tensor:
+    """Each mean is centred on its texel's top left corner."""
+    padded = functional.pad(values, [TEXELS // 2, TEXELS // 2 - 1] * 2, "reflect")
+    rows = sum(padded[:, :, shift : shift + SIDE] for shift in range(TEXELS))
+    return sum(rows[:, shift : shift + SIDE] for shift in range(TEXELS)) / TEXELS**2  # type: ignore[index,return-value]
+
+
+def _mirrored(place: Tensor) -> Tensor:
+    span = SIDE - 2 * TEXELS
+    return TEXELS + (place - 2 * span * (place / (2 * span)).round()).abs()
