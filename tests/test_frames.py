@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from rsr_runtime.demo.scene import FAR, NEAR, Scene
-from support import ROOT, levels_apart, noise, noise_bytes, random_model, sample_frame
+from support import levels_apart, noise, noise_bytes, random_model, sample_frame
 
 from rsr_runtime import DepthConvention, InputError, Upscaler, render_settings
 from rsr_runtime.frames.raw import pack_mosaic
@@ -163,7 +163,9 @@ def test_every_depth_convention_gives_the_same_picture(backend, ctx):
         (DepthConvention("reversed", infinite_far=True), NEAR / distance),
         (DepthConvention("linear", **planes), distance),
     ]
-    model = ROOT / "weights" / "0.1.0" / "rendersr-depth.safetensors"  # it leans on depth more than today's does
+    # The shipped weights lean on depth too little to tell a wrong convention from a right one at 50 dB.
+    model = load_model("rendersr-depth")
+    model.nodes[1].weights["weight"][:, 3] *= 8
     with Upscaler(model, backend=backend) as upscale:
         expected = upscale(colour, standard)
         assert psnr(upscale(colour, 0 * standard), expected) < 50, "the model must care about depth"
