@@ -1,5 +1,6 @@
 """Living in a game: no work per frame but launches, threads, failures, tuning and caches."""
 
+import dataclasses
 import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -13,10 +14,9 @@ from rsr_runtime import BuildError, ClosedError, DeviceError, InputError, OutOfM
 from rsr_runtime.backends.opencl import executor, programs
 from rsr_runtime.backends.opencl.devices import Device, choose_device
 from rsr_runtime.data.cache import cache_path
-from rsr_runtime.model import load_model
-from rsr_runtime.plan import PixelFormat, Variant, default_variant, source
+from rsr_runtime.plan import Variant, default_variant, source
 from rsr_runtime.runtime import pipeline, tuner, winners
-from rsr_runtime.runtime.options import Options, read_options
+from rsr_runtime.runtime.options import Options
 
 FRAME = noise_bytes(48, 64, 3)
 
@@ -148,12 +148,13 @@ def test_the_tuner_refuses_a_wrong_variant_and_its_winner_is_used(backend, monke
     monkeypatch.setattr(source, "read_source", lambda name: real(name) + spoiled * (name == "tiles/geometry.cl"))
     for module in (tuner, winners):
         monkeypatch.setattr(module, "candidates", lambda *_: [bad, good])
-    search = tuner.Tuner(random_model("tier"), (32, 32), Options(backend=backend))
+    model = dataclasses.replace(random_model("tier"), precisions=("half-storage",))
+    search = tuner.Tuner(model, (32, 32), Options(backend=backend))
     trials = list(search.trials())
     assert [bool(trial.problem) for trial in trials] == [True, False] and search.store(trials).variant == good
 
     def variant_in_use():
-        with Upscaler(random_model("tier"), backend=backend) as upscale:
+        with Upscaler(model, backend=backend, precision="float") as upscale:
             upscale(FRAME)
             return upscale._lane.pipeline.schedule.plan.variant
 
@@ -161,26 +162,6 @@ def test_the_tuner_refuses_a_wrong_variant_and_its_winner_is_used(backend, monke
     for path in cache_path("tuning", "").parent.iterdir():
         path.write_bytes(path.read_bytes()[:-3])
     assert variant_in_use() == default_variant(search.device.traits)
-
-
-def test_tuned_half_precision_is_kept_to_eight_bit_frames_and_its_own_weights(monkeypatch):
-    half, model = Variant(precision="half-storage"), load_model("fast")
-    monkeypatch.setattr(winners, "candidates", lambda *_: [half])
-    tuner.write_winner(choose_device().identity, model, False, half)
-    retrained = load_model("fast")
-    retrained.nodes[0].weights["slope"][0] += 1
-
-    def precision(model, element, **options):
-        settings = read_options(model, options)
-        return winners.choose_variant(choose_device(), model, settings, PixelFormat(element)).precision
-
-    assert precision(model, "UINT8") == "half-storage"
-    assert (
-        precision(model, "UINT16")
-        == precision(retrained, "UINT8")
-        == precision(model, "UINT8", precision="float")
-        == "float"
-    )
 
 
 def test_the_tune_command(opencl, capsys):

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from rsr_runtime.data.files import write_file
 from rsr_runtime.model import load_model
 from rsr_runtime.plan import Variant
-from rsr_runtime.runtime.winners import proven_in_half
 
 from ..report import Report, table
 from . import ampere, deck
@@ -80,7 +79,7 @@ def count_frame(case: Case, measure: Callable[[Launch, Path], Cost], folder: Pat
 def cases_of(name: str) -> list[Case]:
     """The precision that the engine takes for an 8-bit frame, and for a game's model half arithmetic too."""
     model = load_model(name)
-    precisions = [RELEASE] * (name == "balanced") + ["half-storage" if proven_in_half(model) else "float"]
+    precisions = [RELEASE] * (name == "balanced") + ["half-storage" if model.precisions else "float"]
     return [Case(name, precision) for precision in precisions + ["half"] * (not name.startswith("syenet"))]
 
 

@@ -2,15 +2,18 @@
 
 import argparse
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from ..errors import DeviceError
+from ..frames.colour import encode_srgb
 from ..frames.limits import check_input_size
 from ..model import DEFAULT_MODEL, Model, load_model
-from ..runtime.choice import backends_in_use
-from ..runtime.options import PLANS, Options, read_options
-from ..runtime.probe import CHECK_SIZE, FLOAT_TOLERANCE, HISTORY_TOLERANCE, checked_calls, probe_frame
+from ..runtime.choice import backends_in_use, is_software
+from ..runtime.options import PLANS, Options, Size, read_options
+from ..runtime.probe import CHECK_SIZE, checked_calls, probe_frame
+from ..runtime.tolerance import FLOAT, ONE_LEVEL, Check, compare, tolerance
 from ..upscaler import Upscaler
 from . import options
 
@@ -27,20 +30,27 @@ def run(args: argparse.Namespace) -> None:
     check_input_size(*args.size)
     model, failures = load_model(args.model), 0
     for backend in backends_in_use(read_options(model, Options(backend=args.backend, device=args.device))):
-        engine = Options(backend=backend, device=args.device, sharpness=0)
+        engine = Options(backend=backend, device=args.device)
         with Upscaler(model, **engine) as upscale:
             print(f"{backend} on {upscale.device.name}")
-        for label, error, tolerance in (_temporal_checks if model.temporal else _checks)(model, args.size, engine):
-            passed = error <= tolerance
-            failures += not passed
-            print(f"{'ok' if passed else 'FAILED':7}{label:44}{error:9.2g}  (at most {tolerance:g})")
+        for label, check in checks(model, args.size, engine):
+            failures += not check.passed
+            print(check_line(label, check))
     if failures:
         raise DeviceError(
             f"{failures} checks differ from PyTorch; update the driver, or try another device or back end"
         )
 
 
-def _checks(model: Model, size: tuple[int, int], engine: Options) -> Iterator[tuple[str, float, float]]:
+def check_line(label: str, check: Check) -> str:
+    return f"{'ok' if check.passed else 'FAILED':7}{label:40} {check}"
+
+
+def checks(model: Model, size: Size, engine: Options) -> Iterator[tuple[str, Check]]:
+    return (_temporal_checks if model.temporal else _single_frame_checks)(model, size, engine | Options(sharpness=0))
+
+
+def _single_frame_checks(model: Model, size: Size, engine: Options) -> Iterator[tuple[str, Check]]:
     from ..training.reference import reference_layers, reference_picture
 
     frame, depth = probe_frame(model, *size)
@@ -48,33 +58,40 @@ def _checks(model: Model, size: tuple[int, int], engine: Options) -> Iterator[tu
     expected, sharpened = (reference_picture(model, floats, depth, sharpness) for sharpness in (0, SHARPNESS))
     for plan in PLANS:
         with Upscaler(model, **(engine | Options(plan=plan))) as upscale:
-            yield f"{plan}: float", np.abs(upscale(floats, depth) - expected).max(), FLOAT_TOLERANCE
+            yield f"{plan}: float", compare(upscale(floats, depth), expected, FLOAT)
             if plan == "layered":
                 layers = upscale.layer_outputs()
                 for name, layer in reference_layers(model, floats, depth).items():
-                    error = np.abs(layers[name] - layer).max() / max(np.abs(layer).max(), 1)
-                    yield f"{plan}: {name}, of its peak", error, FLOAT_TOLERANCE
-            yield f"{plan}: 8-bit, in levels", np.abs(upscale(frame, depth) - np.rint(expected * 255)).max(), 1
+                    peak = max(np.abs(layer).max(), 1)
+                    yield f"{plan}: {name}, of its peak", compare(layers[name] / peak, layer / peak, FLOAT)
+            check = compare(upscale(frame, depth), expected, ONE_LEVEL)
+            yield f"{plan}: 8-bit, {upscale.kernel_precision}", check
         with Upscaler(model, **(engine | Options(plan=plan, precision="float", sharpness=SHARPNESS))) as upscale:
-            yield (
-                f"{plan}: 8-bit sharpened, in levels",
-                np.abs(upscale(frame, depth) - np.rint(sharpened * 255)).max(),
-                1,
-            )
+            yield f"{plan}: 8-bit sharpened, float", compare(upscale(frame, depth), sharpened, ONE_LEVEL)
 
 
-def _temporal_checks(model: Model, size: tuple[int, int], engine: Options) -> Iterator[tuple[str, float, float]]:
+def _temporal_checks(model: Model, size: Size, engine: Options) -> Iterator[tuple[str, Check]]:
     from ..training.temporal.player import Player
 
+    floats, levels = checked_calls(model, size, floats=True), checked_calls(model, size, floats=False)
+    light = [(30 * frame**3, inputs) for frame, inputs in floats]
     for ratio in (2, 1.5):
         display = round(size[0] * ratio), round(size[1] * ratio)
-        player = Player(model, display)
-        expected = [player(frame, **inputs) for frame, inputs in checked_calls(model, size, floats=True)][-1]
+        sized, expected = engine | Options(output_size=display), _last(Player(model, display), floats)
         for plan in PLANS:
-            with Upscaler(model, **(engine | Options(plan=plan, output_size=display))) as upscale:
-                floats, levels = (
-                    [upscale(frame, **inputs) for frame, inputs in checked_calls(model, size, as_floats)][-1]
-                    for as_floats in (True, False)
-                )
-            yield f"{plan}: {ratio}x, float", np.abs(floats - expected).max(), HISTORY_TOLERANCE
-            yield f"{plan}: {ratio}x, 8-bit, in levels", np.abs(levels - np.rint(expected * 255)).max(), 2
+            with Upscaler(model, **(sized | Options(plan=plan, precision="float"))) as upscale:
+                exact_filter = bool(upscale.device.traits.vector_width) or is_software(upscale.device.name)
+                limit = tolerance(model, floats=True, same_filter=exact_filter)
+                yield f"{plan}: {ratio}x, float", compare(_last(upscale, floats), expected, limit)
+        limit = tolerance(model, floats=False)
+        with Upscaler(model, **sized) as upscale:
+            check = compare(_last(upscale, levels), expected, limit)
+            yield f"fused: {ratio}x, 8-bit, {upscale.kernel_precision}", check
+        with Upscaler(model, **(sized | Options(hdr=True))) as upscale:
+            ours, right = (_last(each, light) for each in (upscale, Player(model, display, hdr=True)))
+            check = compare(encode_srgb(ours / (1 + ours)), encode_srgb(right / (1 + right)), limit)
+            yield f"fused: {ratio}x, HDR, {upscale.kernel_precision}", check
+
+
+def _last(upscale: Any, calls: list[tuple[np.ndarray, dict[str, Any]]]) -> np.ndarray:
+    return [upscale(frame, **inputs) for frame, inputs in calls][-1]

@@ -57,6 +57,12 @@ class Frontend(ABC):
         self._usual_framing = self._framing(None, None)
 
     @property
+    def kernel_precision(self) -> str | None:
+        """What `precision` came to for the last frame: "float", "half-storage", "half" or "tensor"."""
+        schedule = self._pipeline.schedule
+        return schedule.plan.variant.precision if schedule else None
+
+    @property
     @abstractmethod
     def timings(self) -> Timings: ...
 

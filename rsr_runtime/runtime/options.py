@@ -140,6 +140,8 @@ def _pixel_format(model: Model, options: Options) -> PixelFormat:
         raise InputError(f"bits is {bits!r}; a 16-bit sample can have 8 to 16 bits in use")
     if raw and (hdr or bgr):
         raise InputError("a RAW model takes neither hdr nor bgr; leave them out")
+    if hdr and model.task == "lowlight":
+        raise InputError("a low-light model brightens display-encoded pictures; tone map linear light first")
     # A render target's alpha is seldom coverage. It is often a mask, or just the clear value.
     alpha = options.get("alpha")
     alpha = "independent" if alpha is None else _choice("alpha", alpha, ALPHA_MODES)

@@ -1,10 +1,11 @@
 """One stream of frames on one back end. It owns the plans, the memory and the history."""
 
 import dataclasses
+import logging
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from ..errors import InputError, OutOfMemoryError
+from ..errors import BuildError, InputError, OutOfMemoryError
 from ..frames.limits import check_input_size
 from ..frames.planes import check_motion_size
 from ..model import Model
@@ -17,6 +18,8 @@ from .backend import Backend, texels
 from .options import Settings, Size, Viewport
 from .timings import Timings, step_times
 from .winners import choose_variant
+
+log = logging.getLogger(__name__)
 
 Framing = tuple[Viewport | None, Size | None, bool]  # the viewport, the output's size, and whether to sharpen
 
@@ -137,10 +140,7 @@ class Pipeline:
     def _reserve(self, request: Request, geometry: Geometry, largest: Geometry) -> Schedule:
         device = self.backend.device
         if request not in self._plans:
-            variant = choose_variant(device, self.model, self.settings, request.pixels)
-            plan = make_plan(self.model, request, device.traits, variant)
-            self.backend.compile(plan)
-            self._plans[request] = plan
+            self._plans[request] = self._compiled(request, self.settings)
         schedule = make_schedule(self._plans[request], geometry, largest)
         sizes = {each: size for each, size in schedule.sizes.items() if each.lifetime not in ("input", "output")}
         buffers = {each: size for each, size in sizes.items() if not each.has_texels}
@@ -155,6 +155,21 @@ class Pipeline:
             else:
                 self._fit_image(resource, texels(schedule, resource))
         return schedule
+
+    def _compiled(self, request: Request, settings: Settings) -> Plan:
+        device = self.backend.device
+        variant = choose_variant(device, self.model, settings, request.pixels)
+        plan = make_plan(self.model, request, device.traits, variant)
+        try:
+            self.backend.compile(plan)
+        except BuildError as error:
+            if variant.precision != "half" or settings.variant:
+                raise
+            log.warning(
+                "using fp32, since half arithmetic failed: %s", error
+            )  # drivers differ in what they offer of it
+            return self._compiled(request, dataclasses.replace(settings, precision="float"))
+        return plan
 
     def _grow_buffer(self, resource: Resource, size: int) -> None:
         if self._bytes.get(resource.key, 0) < size:

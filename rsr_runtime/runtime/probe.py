@@ -10,20 +10,19 @@ from ..frames.jitter import jitter_offset
 from ..model import Model
 
 CHECK_SIZE = (301, 171)
-FLOAT_TOLERANCE = 1e-4
-HISTORY_TOLERANCE = 2 / 255  # a cell's memory is kept in 9 to 14 bits, and networks magnify its rounding
 HISTORY_FRAMES = 5
 
 
 def probe_frame(model: Model, width: int, height: int) -> tuple[np.ndarray, np.ndarray | None]:
-    """8-bit colour and depth. Patches of gradients, noise and full-contrast edges drive features to their extremes."""
+    """8-bit colour and depth. Patches of gradients, noise, edges and pure colours drive features to their extremes."""
     rng, channels = np.random.default_rng(0), 4 if model.task == "isp" else 3
     y, x = np.mgrid[:height, :width]
     waves = 0.5 + 0.45 * np.sin(x[..., None] / 9 + y[..., None] / (5 + 3 * np.arange(channels)))
     noise = rng.random((height, width, channels))
-    patch = ((x // 16 + 3 * (y // 16)) % 5)[..., None]
-    kinds = [waves, noise, noise > 0.5, ((x // 2 + y // 3) % 2)[..., None], waves / 10]
-    frame = np.rint(255 * np.select([patch == kind for kind in range(5)], kinds)).astype(np.uint8)
+    patch = ((x // 16 + 3 * (y // 16)) % 6)[..., None]
+    pure = (x // 96 + 3 * (y // 16) + 4)[..., None] >> np.arange(channels) & 1
+    kinds = [waves, noise, noise > 0.5, ((x // 2 + y // 3) % 2)[..., None], waves / 10, pure]
+    frame = np.rint(255 * np.select([patch == kind for kind in range(6)], kinds)).astype(np.uint8)
     depth = (0.9 + 0.09 * waves[..., 0] * (patch[..., 0] % 2)).astype(np.float32)
     return frame, depth if model.needs_depth else None
 
@@ -44,7 +43,3 @@ def checked_calls(model: Model, size: tuple[int, int], floats: bool) -> list[tup
     """Enough calls for the last one's picture to show a fault."""
     calls = islice(probe_calls(model, *size), HISTORY_FRAMES if model.temporal else 1)
     return [(frame / np.float32(255) if floats else frame, inputs) for frame, inputs in calls]
-
-
-def float_tolerance(model: Model) -> float:
-    return HISTORY_TOLERANCE if model.temporal else FLOAT_TOLERANCE

@@ -1,7 +1,7 @@
 """Finding a device's fastest kernel variant for a model. A variant's numbers are checked before it is timed."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from itertools import islice
 from statistics import median
@@ -11,14 +11,16 @@ import numpy as np
 
 from ..errors import DeviceError
 from ..model import Model
-from ..plan import Variant, default_variant
+from ..plan import PixelFormat, Request, Traits, Variant, make_plan
 from ..plan.frame import Constants
+from ..plan.source import opencl_source
 from .arrays import ArrayLane
 from .choice import array_backend, backend_for_arrays
 from .options import Options, Size, read_options
-from .probe import CHECK_SIZE, checked_calls, float_tolerance, probe_calls
+from .probe import CHECK_SIZE, checked_calls, probe_calls
 from .temporal import Call, TemporalArguments, temporal_call
-from .winners import candidates, write_winner
+from .tolerance import compare, tolerance
+from .winners import candidates, safe_precisions, write_winner
 
 TIMED_FRAMES = 9
 WHOLE_FRAME = (None, None, False)  # at the model's own factor, and not sharpened
@@ -35,38 +37,26 @@ class Trial:
 class Tuner:
     def __init__(self, model: Model, size: Size, options: Options) -> None:
         self._model, self._options, self._size = model, options, size
-        # The layered plan shares no convolution kernel with the variants.
-        with self._lane(Options(plan="layered", precision="float")) as layered:
-            self._expected = {floats: self._checked_picture(layered, floats) for floats in (False, True)}
-            self.device = layered.pipeline.backend.device
-        self.variants = candidates(self.device.traits, self.device.precisions)
+        self._expected: dict[bool, np.ndarray] = {}
+        with self._lane(Options()) as lane:
+            self.device = device = lane.pipeline.backend.device
+        self.variants = _distinct(model, device.traits, candidates(device.traits, safe_precisions(device, model)))
 
     def trials(self) -> Iterator[Trial]:
-        for variant in self.variants:
-            try:
-                with self._lane(Options(variant=variant)) as lane:
-                    problem = self._problem(lane, variant)
-                    yield Trial(variant, problem=problem) if problem else Trial(variant, self._time(lane))
-            except DeviceError as error:
-                yield Trial(variant, problem=str(error))
+        return map(self.trial, self.variants)
+
+    def trial(self, variant: Variant, alone: AbstractContextManager[object] | None = None) -> Trial:
+        """`alone` is held while it is timed."""
+        try:
+            with self._lane(Options(variant=variant)) as lane:
+                if problem := self._problem(lane, variant):
+                    return Trial(variant, problem=problem)
+                return Trial(variant, self._time(lane, alone or nullcontext()))
+        except DeviceError as error:
+            return Trial(variant, problem=str(error))
 
     def store(self, trials: list[Trial]) -> Trial:
-        """Keeps the best fp32 variant and the best of all, and returns the latter."""
-        default = default_variant(self.device.traits)
-        for exact in (True, False):
-            allowed = [
-                trial for trial in trials if not trial.problem and (trial.variant.precision == "float" or not exact)
-            ]
-            if not allowed:
-                raise DeviceError(
-                    "no fp32 variant gave the right picture on this device; use plan='layered', or another device"
-                )
-            best = min(allowed, key=lambda trial: trial.milliseconds * (1 - MIN_GAIN * (trial.variant == default)))
-            if not write_winner(self.device.identity, self._model, exact, best.variant):
-                raise OSError(
-                    "the cache folder is not writable, so the result is lost; set RSR_CACHE_DIR to one that is"
-                )
-        return best
+        return store_winners(self.device.identity, self._model, trials)
 
     @contextmanager
     def _lane(self, options: Options) -> Iterator[ArrayLane]:
@@ -82,16 +72,42 @@ class Tuner:
 
     def _problem(self, lane: ArrayLane, variant: Variant) -> str:
         floats = variant.precision == "float"
-        tolerance = float_tolerance(self._model) if floats else 1
-        error = np.abs(self._checked_picture(lane, floats).astype(np.float32) - self._expected[floats]).max()
-        return "" if error <= tolerance else f"off by {error:.3g}, where {tolerance} is allowed"
+        if floats not in self._expected:  # the layered plan shares no convolution kernel with the variants
+            with self._lane(Options(plan="layered", precision="float")) as layered:
+                self._expected[floats] = self._checked_picture(layered, floats)
+        check = compare(self._checked_picture(lane, floats), self._expected[floats], tolerance(self._model, floats))
+        return "" if check.passed else str(check)
 
-    def _time(self, lane: ArrayLane) -> float:
-        out, times = None, []
-        for frame, inputs in islice(probe_calls(self._model, *self._size), TIMED_FRAMES + 1):
-            out = _call(lane, frame, inputs, out)
-            times.append(lane.pipeline.timings().compute_ms)
-        return median(times[1:])
+    def _time(self, lane: ArrayLane, alone: AbstractContextManager[object]) -> float:
+        first, *calls = islice(probe_calls(self._model, *self._size), TIMED_FRAMES + 1)
+        out, times = _call(lane, *first), []
+        with alone:
+            for frame, inputs in calls:
+                _call(lane, frame, inputs, out)
+                times.append(lane.pipeline.timings().compute_ms)
+        return median(times)
+
+
+def store_winners(device: str, model: Model, trials: list[Trial]) -> Trial:
+    """Keeps the best fp32 variant and the best of all, and returns the latter. The default's trial comes first."""
+    for exact in (True, False):
+        allowed = [trial for trial in trials if not trial.problem and (trial.variant.precision == "float" or not exact)]
+        if not allowed:
+            raise DeviceError("no fp32 variant gave the right picture on this device; use plan='layered', or another")
+        best = min(allowed, key=lambda trial: trial.milliseconds * (1 - MIN_GAIN * (trial is trials[0])))
+        if not write_winner(device, model, exact, best.variant):
+            raise OSError("the cache folder is not writable, so the result is lost; set RSR_CACHE_DIR to one that is")
+    return best
+
+
+def _distinct(model: Model, traits: Traits, variants: list[Variant]) -> list[Variant]:
+    """Of those that come to the same kernels, the first. Tiles mean nothing to a temporal model of one launch."""
+    request = Request(PixelFormat(channels=4, raw=True) if model.task == "isp" else PixelFormat())
+    by_source: dict[tuple[str, ...], Variant] = {}
+    for variant in variants:
+        plan = make_plan(model, request, traits, variant)
+        by_source.setdefault(tuple(opencl_source(plan, step) for step in plan.steps), variant)
+    return list(by_source.values())
 
 
 def _call(lane: ArrayLane, frame: np.ndarray, inputs: dict[str, Any], out: np.ndarray | None = None) -> np.ndarray:

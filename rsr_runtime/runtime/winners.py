@@ -1,19 +1,21 @@
-"""The kernel variants that `rsr tune` tries, and the winners that it stores."""
+"""Which kernel variant runs: the default, or the winner among those that `rsr tune` tries."""
 
-import hashlib
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
 from ..data.cache import read_cached, write_cached
-from ..model import Model, load_model
+from ..model import Model
 from ..plan import PixelFormat, Traits, Variant, default_variant
-from ..plan.variants import KERNEL_PRECISIONS
 from .backend import Device
 from .options import Settings
 
-# With half storage these shipped weights stay within one 8-bit level of fp32, as tests/test_half_precision.py shows.
-PROVEN_IN_HALF = ("fast", "balanced", "quality", "rendersr", "rendersr-depth")
+DEFAULT_PRECISIONS = ("half", "half-storage", "float")  # fastest first. Tensor cores must win a tuning
+
+
+def safe_precisions(device: Device, model: Model) -> tuple[str, ...]:
+    """Those that the device has and the model's file vouches for."""
+    return tuple(each for each in device.precisions if each in ("float", *model.precisions))
 
 
 def candidates(traits: Traits, precisions: tuple[str, ...]) -> list[Variant]:
@@ -38,39 +40,24 @@ def candidates(traits: Traits, precisions: tuple[str, ...]) -> list[Variant]:
 
 
 def choose_variant(device: Device, model: Model, settings: Settings, pixels: PixelFormat) -> Variant:
-    half = settings.precision == "half"
-    default = default_variant(device.traits, settings.plan, "half-storage" if half else "float")
-    if settings.variant or settings.plan == "layered":
-        return settings.variant or default
-    # Half precision was checked to one 8-bit level, which deeper formats would show.
-    exact = settings.precision == "float" or (pixels.element != "UINT8" and not half)
-    among = candidates(device.traits, KERNEL_PRECISIONS)
-    for only_float in dict.fromkeys((exact, True)):
-        winner = read_winner(device.identity, model, only_float, among)
-        if winner and not (half and winner.precision == "float"):
-            return winner
-    if default.shape == "tiles" and not exact and proven_in_half(model):
-        return Variant(precision="half-storage")
-    return default
+    if settings.variant:
+        return settings.variant
+    reduced = _may_reduce(device, model, settings, pixels)
+    precisions = safe_precisions(device, model) if reduced else ("float",)
+    default = default_variant(
+        device.traits, settings.plan, min(set(precisions) - {"tensor"}, key=DEFAULT_PRECISIONS.index)
+    )
+    if settings.plan == "layered":
+        return default
+    winner = read_winner(device.identity, model, not reduced, candidates(device.traits, precisions))
+    return default if winner is None or (settings.precision, winner.precision) == ("half", "float") else winner
 
 
-def proven_in_half(model: Model) -> bool:
-    return _fingerprint(model) in _proven_fingerprints()
-
-
-@cache
-def _proven_fingerprints() -> frozenset[bytes]:
-    return frozenset(_fingerprint(load_model(name)) for name in PROVEN_IN_HALF)
-
-
-def _fingerprint(model: Model) -> bytes:
-    """Of all that decides the network's result."""
-    digest = hashlib.sha256(repr((model.inputs, model.border, model.task)).encode())
-    for node in model.nodes:
-        digest.update(repr((node.name, node.op, node.inputs, node.activation, model.shapes[node.name])).encode())
-        for name, array in sorted(node.weights.items()):
-            digest.update(f"{name} {array.shape}".encode() + array.tobytes())
-    return digest.digest()
+def _may_reduce(device: Device, model: Model, settings: Settings, pixels: PixelFormat) -> bool:
+    if settings.precision != "auto":
+        return settings.precision == "half"
+    # A single frame is vouched for to one 8-bit level, which deeper formats would show. A history is in halves anyway.
+    return (model.temporal or pixels.element == "UINT8") and settings.plan == "fused" and not device.traits.vector_width
 
 
 def read_winner(device: str, model: Model, exact: bool, among: list[Variant]) -> Variant | None:
@@ -83,9 +70,9 @@ def write_winner(device: str, model: Model, exact: bool, variant: Variant) -> bo
 
 
 def _key(device: str, model: Model, exact: bool) -> str:
-    """The fastest fp32 variant depends on the graph alone. Whether half precision is safe depends on the weights."""
+    """Speed depends on the graph and not on its weights, so a fine-tuned model shares its parent's winners."""
     graph = [(node.op, node.inputs, [array.shape for array in node.weights.values()]) for node in model.nodes]
-    return f"{device} {graph if exact else _fingerprint(model).hex()} {_kernel_sources()}"
+    return f"{device} {graph} {model.features} {model.controls} {exact or model.precisions} {_kernel_sources()}"
 
 
 @cache

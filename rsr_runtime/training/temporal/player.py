@@ -15,8 +15,10 @@ from .step import Frame, empty_state, step, stored
 class Player:
     """Arrays have the top row first, and jitter and motion have y down. A fourth channel is mixed as it is."""
 
-    def __init__(self, model: Model, display_size: tuple[int, int], hdr: bool = False) -> None:
-        self._model, self._network = model, GraphNetwork(model).frozen()
+    def __init__(
+        self, model: Model, display_size: tuple[int, int], hdr: bool = False, network: GraphNetwork | None = None
+    ) -> None:
+        self._model, self._network = model, network or GraphNetwork(model).frozen()
         self._display_size, self._hdr = display_size, hdr
         self._cells = ((display_size[0] + 1) // 2, (display_size[1] + 1) // 2)
         self._started = False
