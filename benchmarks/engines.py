@@ -15,11 +15,8 @@ from onnx import helper
 from rsr_runtime.export.onnx_graph import OnnxBuilder, export_onnx
 from rsr_runtime.export.onnx_temporal import export_temporal_onnx
 from rsr_runtime.export.subpixel import with_subpixel_convolutions
-from rsr_runtime.frames.depth import encode_depth
 from rsr_runtime.model import Model
-from rsr_runtime.training.graph_network import GraphNetwork
-
-from .timing import Timer
+from rsr_runtime.training.cudnn import ByteNetwork, network_input
 
 os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
 import openvino
@@ -40,7 +37,7 @@ def cpu_runners(model: Model, frame: np.ndarray, inputs: dict[str, Any], threads
         yield "OpenVINO", _openvino_preprocessed(floats.SerializeToString(), feeds, threads)
         # Our temporal reference is made for small crops. On a whole frame it would be a needlessly slow peer.
         for frozen in () if model.temporal else (False, True):
-            yield "PyTorch", _pytorch(form, _network_input(frame, inputs), threads, frozen)
+            yield "PyTorch", _pytorch(form, network_input(frame, inputs), threads, frozen)
 
 
 def _other_feeds(model: Model, frame: np.ndarray, inputs: dict[str, Any]) -> list[np.ndarray]:
@@ -51,11 +48,6 @@ def _other_feeds(model: Model, frame: np.ndarray, inputs: dict[str, Any]) -> lis
         planes += [np.zeros((1, 1, height, width)), np.array(inputs["jitter"]), np.full(2, 2), np.ones(1)]
         planes += [np.zeros((1, 3, 2 * height, 2 * width)), np.zeros((1, 6, height, width))]
     return [np.ascontiguousarray(plane, np.float32) for plane in planes]
-
-
-def _network_input(frame: np.ndarray, inputs: dict[str, Any]) -> np.ndarray:
-    """PyTorch gets its depth encoded beforehand, in the frame's own scale."""
-    return np.dstack([frame, 255 * encode_depth(inputs["depth"])]) if "depth" in inputs else frame
 
 
 def _fixed_size(graph: onnx.ModelProto, feeds: list[np.ndarray]) -> onnx.ModelProto:
@@ -124,21 +116,9 @@ def _openvino_preprocessed(graph: bytes, feeds: list[np.ndarray], threads: int) 
     return _compile_openvino(steps.build(), feeds, threads)
 
 
-class _Bytes(torch.nn.Module):
-    def __init__(self, model: Model, dtype: torch.dtype) -> None:
-        super().__init__()
-        self.network, self.dtype = GraphNetwork(model).to(dtype).frozen(), dtype
-
-    def forward(self, frame: torch.Tensor) -> torch.Tensor:
-        picture = self.network(
-            frame[None].permute(0, 3, 1, 2).to(self.dtype, copy=True).div_(255)
-        )  # channels-last in memory
-        return picture.clamp_(0, 1).mul_(255).add_(0.5).to(torch.uint8)[0].permute(1, 2, 0).contiguous()
-
-
 def _pytorch(model: Model, frame: np.ndarray, threads: int, frozen: bool) -> Runner:
     torch.set_num_threads(threads)
-    network: torch.nn.Module = _Bytes(model, torch.float32).eval()
+    network: torch.nn.Module = ByteNetwork(model, torch.float32).eval()
     pixels = torch.from_numpy(frame)
     if frozen:
         with torch.no_grad(), warnings.catch_warnings(action="ignore"):
@@ -146,34 +126,3 @@ def _pytorch(model: Model, frame: np.ndarray, threads: int, frozen: bool) -> Run
             with suppress(RuntimeError):  # it fails on some SYENets, which then stay merely traced
                 network = torch.jit.optimize_for_inference(traced)
     return torch.inference_mode()(lambda: network(pixels).numpy())
-
-
-def cuda_timer(model: Model, frame: np.ndarray, inputs: dict[str, Any], half: bool) -> Timer:
-    """Device time of PyTorch with cuDNN, channels-last, in a CUDA graph, and with TF32 off.
-
-    Of a temporal model it runs the network alone, with none of the warping or blending.
-    """
-    features = np.zeros((*frame.shape[:2], model.shapes[model.inputs[0]].channels), np.uint8)
-    torch.backends.cudnn.benchmark, torch.backends.cudnn.allow_tf32 = True, False
-    network, pixels = (
-        _Bytes(model, torch.float16 if half else torch.float32).cuda().eval(),
-        torch.from_numpy(features if model.temporal else _network_input(frame, inputs)).cuda(),
-    )
-    graph, side = torch.cuda.CUDAGraph(), torch.cuda.Stream()
-    with torch.no_grad():
-        with torch.cuda.stream(side):
-            for _ in range(3):
-                network(pixels)
-        torch.cuda.synchronize()
-        with torch.cuda.graph(graph):
-            picture = network(pixels)
-
-    def timer(keep: object = (network, pixels, picture)) -> float:
-        start, end = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
-        start.record()
-        graph.replay()
-        end.record()
-        end.synchronize()
-        return float(start.elapsed_time(end))
-
-    return timer

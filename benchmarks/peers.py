@@ -62,7 +62,7 @@ def _best_peers(name: str, upscale: Upscaler, threads: int) -> dict[str, Timer]:
 def race_on_gpu(report: Report, names: list[str], engine: Options, rounds: int) -> Results:
     import torch
 
-    from .engines import cuda_timer
+    from rsr_runtime.training.cudnn import cuda_timer
 
     results, rows = {}, []
     for name, precision in ((name, precision) for name in names for precision in ("float", "half")):

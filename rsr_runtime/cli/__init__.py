@@ -18,12 +18,13 @@ COMMANDS = {
     "plan": "show a frame's steps, resources and memory",
     "verify": "check your device's results against PyTorch",
     "tune": "find the fastest kernels for your device",
+    "report": "check, tune and time your device, and write one report",
     "export": "write a model in another engine's format",
     "import": "convert an official SYENet checkpoint",
     "devices": "list the OpenCL devices and the OpenGL driver",
     "models": "list the shipped models",
 }
-MODULES = {"import": "import_checkpoint"}
+MODULES = {"import": "import_checkpoint", "report": "device_report"}
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -6,7 +6,7 @@ from ..frames.limits import check_input_size
 from ..model import DEFAULT_MODEL, load_model, shipped_models
 from ..runtime.choice import backends_in_use
 from ..runtime.options import Options, read_options
-from ..runtime.tuner import Tuner
+from ..runtime.tuner import Trial, Tuner
 from . import options
 
 
@@ -29,10 +29,14 @@ def run(args: argparse.Namespace) -> None:
             _tune(tuner)
 
 
+def trial_line(trial: Trial) -> str:
+    outcome = f"refused: {trial.problem}" if trial.problem else f"{trial.milliseconds:9.3f} ms"
+    return f"  {trial.variant!s:64}{outcome}"
+
+
 def _tune(tuner: Tuner) -> None:
     trials = []
     for trial in tuner.trials():
         trials.append(trial)
-        outcome = f"refused: {trial.problem}" if trial.problem else f"{trial.milliseconds:9.3f} ms"
-        print(f"  {trial.variant!s:58}{outcome}")
+        print(trial_line(trial))
     print(f"  stored: {tuner.store(trials).variant}")
