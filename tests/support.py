@@ -64,6 +64,10 @@ def run(*command, **options):
     return result
 
 
+def forbid(monkeypatch, owner, name):
+    monkeypatch.setattr(owner, name, lambda *_, **__: pytest.fail(f"{name} was called during a frame"))
+
+
 def noise(height, width, channels=3, seed=0):
     return np.random.default_rng(seed).random((height, width, channels), np.float32)
 

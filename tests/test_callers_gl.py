@@ -5,8 +5,8 @@ import sys
 
 import numpy as np
 import pytest
+from gl_support import FRAME, download, from_arrays, function, upload
 from support import levels_apart, noise_bytes, run
-from test_textures import FRAME, download, from_arrays, function, upload
 
 from rsr_runtime import ClosedError, InputError, RsrError, Upscaler
 from rsr_runtime.backends.glsl import enums
@@ -110,6 +110,41 @@ def test_the_callers_error_is_still_there_for_it_to_find(ctx, upscale, wrong_cal
     function(ctx, wrong_call[0])(*wrong_call[1:])
     upscale(colour)
     assert ctx.error == error
+
+
+@pytest.mark.parametrize("converts", [True, False])
+def test_a_multisampled_framebuffer_is_filled_or_refused_with_the_remedy(ctx, upscale, converts):
+    screen, plain = ctx.simple_framebuffer((74, 46), dtype="f2", samples=4), ctx.simple_framebuffer((74, 46))
+    colour = upload(ctx, FRAME)
+    function(ctx, "glEnable")(1)  # an error of the caller's
+    if converts:
+        upscale(colour, out=screen)
+    else:  # as GL 4.3 does, whose rule Mesa has dropped
+        upscale._state.gl.BlitFramebuffer = lambda *_: function(ctx, "glEndConditionalRender")()
+        with pytest.raises(InputError, match="without multisampling"):
+            upscale(colour, out=screen)
+    assert ctx.error == "GL_INVALID_ENUM"
+    ctx.copy_framebuffer(plain, screen)
+    picture = np.frombuffer(plain.read(components=4), np.uint8).reshape(46, 74, 4)[::-1]
+    assert not converts or levels_apart(picture, from_arrays(FRAME)) <= 1
+
+
+def test_a_barrier_comes_before_the_first_store_and_after_the_last(ctx):
+    with TextureUpscaler(ctx, "fast", backend="glsl") as upscale:
+        gl, calls = upscale._state.gl, []
+        gl.MemoryBarrier, gl.DispatchCompute = calls.append, lambda *_: calls.append("launch")
+        upscale(upload(ctx, FRAME))
+    assert calls[:2] == [0x20, "launch"] and calls[-1] == 0xFFFFFFFF
+
+
+def test_no_buffer_passes_the_drivers_own_limit(ctx, monkeypatch):
+    limit, frame = 100_000, noise_bytes(70, 37, 4)
+    monkeypatch.setattr(Gl, "long_integer", lambda _, name: {0x90DE: limit}[name])
+    with TextureUpscaler(ctx, "fast", backend="glsl", output_size=(60, 120), plan="layered") as upscale:
+        picture = download(upscale(upload(ctx, frame)))
+        assert 0 < max(upscale._pipeline.backend._objects.buffer_sizes.values()) <= limit
+    monkeypatch.undo()
+    assert levels_apart(picture, from_arrays(frame, output_size=(60, 120))) <= 1
 
 
 def test_each_viewports_scissor_is_kept(ctx, upscale):

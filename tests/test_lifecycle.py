@@ -3,12 +3,13 @@
 import dataclasses
 import os
 import sys
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pyopencl as cl
 import pytest
-from support import RSR, noise_bytes, random_model, rsr, run
+from support import RSR, forbid, noise_bytes, random_model, rsr, run
 
 from rsr_runtime import BuildError, ClosedError, DeviceError, InputError, OutOfMemoryError, Upscaler
 from rsr_runtime.backends.opencl import executor, programs
@@ -19,10 +20,6 @@ from rsr_runtime.runtime import pipeline, tuner, winners
 from rsr_runtime.runtime.options import Options
 
 FRAME = noise_bytes(48, 64, 3)
-
-
-def forbid(monkeypatch, owner, name):
-    monkeypatch.setattr(owner, name, lambda *_, **__: pytest.fail(f"{name} was called during a frame"))
 
 
 @pytest.mark.parametrize("kind", ["CPU", "discrete GPU"])
@@ -97,6 +94,23 @@ def test_frames_in_flight_keep_their_own_pictures(backend):
         failed = upscale.submit(frame.astype(np.int8))
     assert [np.unique(future.result()).tolist() for future in futures] == [[level] for level in range(9)]
     assert isinstance(failed.exception(), InputError)
+
+
+@pytest.mark.parametrize("way", ["__call__", "submit", "warm_up"])
+@pytest.mark.parametrize("huge", ["frame", "depth", "motion", "reactive"])
+def test_oversized_input_is_refused_before_it_is_copied(backend, way, huge):
+    channels = {"frame": 3, "depth": 1, "motion": 2, "reactive": 1}
+    frame, depth, motion, reactive = (
+        np.broadcast_to(np.float64(0), (4400, 7700, count) if name == huge else (8, 8, count))
+        for name, count in channels.items()
+    )
+    with Upscaler("temporal-fast", backend=backend) as upscale:
+        tracemalloc.start()
+        with pytest.raises(InputError, match="7700x4400"):
+            getattr(upscale, way)(frame, depth, motion=motion, reactive=reactive, jitter=(0, 0)).result()
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+    assert peak < 1 << 20
 
 
 def test_use_after_close(backend):

@@ -5,10 +5,9 @@ import json
 import numpy as np
 import pyopencl as cl
 import pytest
-from support import levels_apart, noise, noise_bytes, rsr
+from gl_support import busy_state, download, upload, upload_depth
+from support import forbid, levels_apart, noise, noise_bytes, rsr
 from temporal_support import TOLERANCE, last_picture, played, random_temporal_model, rough_frames
-from test_lifecycle import forbid
-from test_textures import busy_state, download, upload, upload_depth
 
 from rsr_runtime import DepthConvention, InputError, Upscaler, jitter_offset, reprojection_matrix
 from rsr_runtime.backends.opencl import executor
