@@ -125,7 +125,7 @@ def test_a_killed_run_resumes(steps, monkeypatch):
 
 
 def test_todays_checkpoint_resumes_in_a_later_release(steps, monkeypatch):
-    assert rsr(*SHORT) == 130
+    assert rsr(*SHORT) == 130 and not load_model(MODEL).precisions
     first = load_model("balanced")
     pose_as_a_later_release(monkeypatch)
     assert rsr(*SHORT) == 0 and steps == list(range(8)) and weights_apart(MODEL, first) < 0.5

@@ -120,7 +120,7 @@ def test_fine_tuning_gains_adds_depth_and_keeps_flat_colour(frames, output, caps
     assert figure(text, "after") > max(figure(text, "before") + 0.1, figure(text, "bicubic"))
     assert sorted(path.name for path in output.parent.iterdir()) == ["m.crops.png", "m.safetensors"]
     with Upscaler(output) as upscale:
-        assert upscale.model.needs_depth
+        assert upscale.model.needs_depth and "half-storage" in upscale.model.precisions
         assert (upscale(np.full((9, 9, 3), 128, np.uint8), np.full((9, 9), 0.5)) == 128).all()
 
 

@@ -13,9 +13,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from ..training.half_precision import with_safe_precisions
     from ..training.importer import import_checkpoint
 
     options.protect_inputs(args.output, args.checkpoint)
-    model = import_checkpoint(args.checkpoint).to_model()
+    model = with_safe_precisions(import_checkpoint(args.checkpoint).to_model())
     write_model(model, args.output)
     print(f"Wrote {args.output}: task {model.task}, x{model.scale}, {model.parameter_count:,} parameters.")

@@ -11,7 +11,7 @@ from ..data.clips import find_clips
 from ..data.files import real_path, same_file
 from ..data.images import write_picture
 from ..errors import InputError
-from ..model import DEFAULT_MODEL, TEMPORAL_MODEL, load_model, shipped_models
+from ..model import DEFAULT_MODEL, TEMPORAL_MODEL, load_model, shipped_models, write_model
 from ..quality.crops import crop_sheet
 from ..training.recipe import FORMS, LOSS_NAMES, PRESETS, Recipe
 from . import options
@@ -78,6 +78,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from ..training.checkpoint import starting_point
     from ..training.cluster import join_cluster
+    from ..training.half_precision import with_safe_precisions
 
     course, wanted = _course(args)
     _check_outputs(args, course)
@@ -91,6 +92,8 @@ def run(args: argparse.Namespace) -> int:
         assert checkpoint is not None
         network = course.first_network(checkpoint.settings)
         result = course.trainer(network, checkpoint, cluster, cache).train()
+        if cluster.leads and result.finished:  # until then, the checkpoint knows the file by its content
+            write_model(with_safe_precisions(load_model(args.output)), args.output)
         if cluster.leads:
             _report(course, checkpoint.settings, result, network)
     return 0 if result.finished else INTERRUPTED

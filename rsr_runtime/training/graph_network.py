@@ -44,7 +44,10 @@ class GraphNetwork(Network):
         return self
 
     def to_model(self) -> Model:
-        return dataclasses.replace(self.model, nodes=tuple(layer.to_node() for layer in self.node_layers))
+        """What the first weights were safe in says nothing of these."""
+        return dataclasses.replace(
+            self.model, nodes=tuple(layer.to_node() for layer in self.node_layers), precisions=()
+        )
 
     @property
     def node_layers(self) -> list["_Layer"]:
