@@ -1,62 +1,13 @@
-"""The faults that users of temporal upscalers report, each as a small scene for the shipped models.
-
-Scenes are functions of display pixels and the frame's number, so a render and its truth are both exact.
-"""
+"""The faults that users of temporal upscalers report, each as a small scene for the shipped models."""
 
 import numpy as np
 import pytest
+from analytic_scenes import DISPLAY, INNER, MODELS, broad, fine, play, score, shimmer, single_frame, truth
 from PIL import Image, ImageDraw, ImageFont
 
-from rsr_runtime import Upscaler, jitter_offset
 from rsr_runtime.quality.metrics import psnr
 
-SIZE, DISPLAY = (48, 32), (96, 64)
-INNER = np.s_[6:-6, 6:-6]
-
-
-@pytest.fixture(params=["temporal-fast", "temporal-balanced"])
-def model(request):
-    return request.param
-
-
-def grey(values):
-    return np.repeat(np.asarray(values, np.float32)[..., None], 3, 2)
-
-
-def fine(x, y):
-    """Waves that the display can hold and one render cannot."""
-    return 0.5 + 0.15 * np.sin(1.9 * x + 0.4 * y) + 0.15 * np.sin(0.3 * x - 1.7 * y) + 0.1 * np.sin(0.21 * x + 0.13 * y)
-
-
-def broad(x, y):
-    return 0.4 + 0.25 * np.sin(0.45 * x) * np.cos(0.38 * y)
-
-
-def truth(scene, number):
-    y, x = (np.mgrid[: 4 * DISPLAY[1], : 4 * DISPLAY[0]] + 0.5) / 4
-    return 255 * grey(scene(x, y, number).reshape(DISPLAY[1], 4, DISPLAY[0], 4).mean((1, 3)))
-
-
-def play(model, scene, count, velocity=(0, 0), inputs=lambda x, y, number: {}, **options):
-    """Every picture, in levels. `velocity` is what the vectors say, in display pixels a frame."""
-    pictures = []
-    with Upscaler(model, output_size=DISPLAY, **options) as upscale:
-        for number in range(count):
-            jitter = jitter_offset(number, SIZE, DISPLAY)
-            y, x = 2 * (np.mgrid[: SIZE[1], : SIZE[0]] + 0.5 - np.reshape(jitter[::-1], (2, 1, 1)))
-            call = {"depth": np.full(x.shape, 0.95), "motion": np.broadcast_to(np.divide(velocity, -2), (*x.shape, 2))}
-            pictures.append(255 * upscale(grey(scene(x, y, number)), jitter=jitter, **(call | inputs(x, y, number))))
-    return np.array(pictures)
-
-
-def single_frame(scene, number):
-    y, x = 2 * (np.mgrid[: SIZE[1], : SIZE[0]] + 0.5)
-    with Upscaler("balanced") as upscale:
-        return 255 * upscale(grey(scene(x, y, number)))
-
-
-def score(picture, scene, number, part=INNER):
-    return psnr(picture[part], truth(scene, number)[part])
+pytestmark = pytest.mark.parametrize("model", MODELS)
 
 
 def test_a_still_picture_neither_shakes_nor_shimmers_nor_decays(model):
@@ -64,7 +15,7 @@ def test_a_still_picture_neither_shakes_nor_shimmers_nor_decays(model):
         return fine(x, y)
 
     pictures = play(model, scene, 1480)
-    assert np.sqrt(np.mean(np.diff(pictures[-32:, *INNER], axis=0) ** 2)) < 1.5
+    assert shimmer(pictures) < 1.5
     # History tends to the point samples, which are a little sharper than this truth. It must then stay there.
     settled, last = (score(pictures[number], scene, 0) for number in (999, 1479))
     assert last > settled - 0.1 and last > score(single_frame(scene, 0), scene, 0) + 8
@@ -77,7 +28,7 @@ def railings(x, y, number):
 
 def test_moire_at_rest_is_not_taken_for_change(model):
     pictures = play(model, railings, 160, inputs=lambda x, y, _: {"depth": 0.93 + 0.05 * railings(x, y, 0)})
-    assert np.sqrt(np.mean(np.diff(pictures[-32:, *INNER], axis=0) ** 2)) < 2  # the renders change by over 100
+    assert shimmer(pictures) < 2  # the renders change by over 100
 
 
 def test_a_spark_over_a_still_texture_is_shown_and_then_gone(model):
