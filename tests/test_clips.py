@@ -2,15 +2,17 @@
 
 import json
 import shutil
+import tracemalloc
 
 import numpy as np
+import OpenImageIO as oiio
 import pytest
 from support import ROOT, noise, noise_bytes, shared
 
 from rsr_runtime import Clip, ClipRecorder, DepthConvention, InputError, Recorder
 from rsr_runtime.data import clip_recorder
 from rsr_runtime.data.clips import find_clips
-from rsr_runtime.data.images import read_colour, write_picture
+from rsr_runtime.data.images import read_colour, read_depth, write_picture
 
 STORED = ROOT / "tests" / "stored" / "format1-clip"
 DISPLAY = 9, 6
@@ -279,3 +281,85 @@ def test_the_own_notes_of_a_format_1_clip_stay_notes(tmp_path):
     folder = shutil.copytree(STORED, tmp_path / "clip")
     note(exposure="auto", top_row_first=False, alpha=0.5, preset="quality", motion_blur=[0, 1], formats="png")(folder)
     assert np.array_equal(Clip(folder)[1].colour, frame(1)["colour"])
+
+
+def save_exr(path, channels):
+    spec = oiio.ImageSpec(6, 4, len(channels), "float")
+    spec.channelnames = tuple(channels)
+    file = oiio.ImageOutput.create(str(path))
+    assert file.open(str(path), spec) and file.write_image(np.full((4, 6, len(channels)), [*channels.values()], "f4"))
+    file.close()
+    return path
+
+
+BEAUTY = {"view.Combined.R": 1, "view.Combined.G": 2, "view.Combined.B": 3}
+NORMAL = {"view.Normal.X": 4, "view.Normal.Y": 5, "view.Normal.Z": 6}
+
+
+@pytest.mark.parametrize(
+    "channels, colour, depth",
+    [
+        (BEAUTY | NORMAL | {"view.Depth.Z": 0.5}, 1, 0.5),
+        (BEAUTY | {"SceneDepth.R": 0.5, "SceneDepth.G": 0, "SceneDepth.B": 0}, None, 0.5),
+        ({"R": 1, "G": 2, "B": 3, "depth": 0.5}, 1, 0.5),
+        ({"R": 1, "G": 2, "B": 3, "Z": 0.5} | NORMAL, 1, 0.5),
+        (BEAUTY | NORMAL, 1, None),
+        (BEAUTY | {"X": 4, "Y": 5, "Z": 6}, 1, None),
+        (BEAUTY | {"Y": 5, "left.Z": 0.5, "right.Z": 0.6}, None, None),
+    ],
+)
+def test_an_exr_of_several_layers_gives_the_right_one_or_is_refused(channels, colour, depth, tmp_path):
+    path = save_exr(tmp_path / "a.exr", channels)
+    for read, expected in ((read_colour, colour), (read_depth, depth)):
+        if expected is None:
+            with pytest.raises(InputError, match="has the channels"):
+                read(path)
+        else:
+            assert read(path).flat[0] == expected
+
+
+def test_a_float_mask_is_data(tmp_path):
+    folder = shutil.copytree(STORED, tmp_path / "clip")
+    save_exr(folder / "reactive" / "0000.EXR", {"R": 0.2})
+    assert Clip(folder)[0].reactive == pytest.approx(np.full((4, 6), 0.2))
+
+
+@pytest.mark.parametrize("part", ["depth", "motion"])
+def test_no_damage_to_an_arrays_header_gives_a_traceback(part, tmp_path):
+    folder = shutil.copytree(STORED, tmp_path / "clip")
+    path, clip = folder / part / "0001.npy", Clip(folder)
+    whole, right = path.read_bytes(), getattr(clip[1], part)
+    np.savez(tmp_path / "archive.npz", right)
+    damaged = [b"", whole[:-1], whole + whole, (tmp_path / "archive.npz").read_bytes()]
+    for content in damaged + [whole[:at] + bytes([byte]) + whole[at + 1 :] for at in range(80) for byte in b"(9\0O'"]:
+        path.write_bytes(content)
+        try:
+            assert np.array_equal(getattr(clip[1], part), right) and content not in damaged
+        except InputError as error:
+            assert "0001.npy" in str(error)
+
+
+HUGE = np.broadcast_to(np.float16(0), (4400, 7700, 3))
+
+
+@pytest.mark.parametrize("part", ["colour", "depth", "motion", "reactive", "truth", "plain", "native", "lr_aa", "file"])
+def test_input_past_the_limit_is_refused_before_it_is_copied(part, tmp_path):
+    huge = {"depth": HUGE[..., 0], "reactive": HUGE[..., 0], "motion": HUGE[..., :2]}.get(part, HUGE)
+    ways = []
+    if part == "file":
+        folder = shutil.copytree(STORED, tmp_path / "clip")
+        np.lib.format.open_memmap(folder / "motion/0000.npy", "w+", np.float16, (4400, 7700, 2))
+        ways.append(lambda: Clip(folder)[0])
+    elif part != "lr_aa":
+        ways.append(lambda: ClipRecorder(tmp_path, DISPLAY).add(**frame() | {part: huge}))
+    if part in ("colour", "depth", "truth", "lr_aa"):
+        pair = {"lr": noise(4, 6), "truth": noise(8, 12), part.replace("colour", "lr"): huge}
+        ways.append(lambda: Recorder(tmp_path).add(**pair))
+    tracemalloc.start()
+    try:
+        for way in ways:
+            with pytest.raises(InputError):
+                way()
+        assert tracemalloc.get_traced_memory()[1] < 20e6
+    finally:
+        tracemalloc.stop()

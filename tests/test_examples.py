@@ -8,7 +8,7 @@ from rsr_runtime.demo.examples.with_moderngl import Game
 from support import ROOT, run
 
 from rsr_runtime.data.images import read_rgb
-from rsr_runtime.data.recorder import average_down
+from rsr_runtime.data.storing import average_down
 from rsr_runtime.quality.metrics import psnr
 
 FRAMES = 24

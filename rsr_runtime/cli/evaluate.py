@@ -10,16 +10,19 @@ from typing import Any
 
 from tqdm import tqdm
 
-from ..data.clips import TRUTH, Clip, find_clips
+from ..data.clips import PARTS, TRUTH, Clip, find_clips
+from ..data.files import same_file
 from ..data.images import write_picture
+from ..data.picture import Metadata
 from ..errors import InputError
 from ..model import DEFAULT_MODEL, load_model
 from ..quality.crops import crop_row
 from ..quality.evaluation import ClipScorer, score
-from ..quality.pairs import PairSpec, Scene, find_scenes
+from ..quality.pairs import INPUT_FOLDERS, PairSpec, Scene, find_scenes
 from ..quality.summary import format_summary, summarise
 from ..quality.trials import Contestants, Outsider, Trial
 from . import options, report
+from .outputs import protect_inputs, protect_pictures
 
 GAME_TASKS = ("game", "temporal")
 
@@ -33,6 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--input", metavar="NAME", help="the input folder of a frame set (default: lr)")
     add("--against", type=Path, action="append", default=[], metavar="FOLDER", help="another upscaler's pictures")
     add("--crops", type=Path, metavar="FOLDER", help="write side-by-side crops here")
+    add("--force", action="store_true", help="let them replace any picture of the same name")
     add("--json", action="store_true")
     options.add_engine_options(parser, several_models=True)
     options.add_depth_options(parser)
@@ -45,6 +49,9 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("these models do different jobs, or enlarge photos by different factors; score them apart")
     clips = _clip_folders(args.folders)
     outsiders = {f"{folder}/": Outsider(folder, len(clips or args.folders) > 1) for folder in args.against}
+    read = [folder / part for folder in clips or args.folders for part in (*PARTS, *INPUT_FOLDERS, "low", "high")]
+    if args.crops and any(same_file(args.crops, folder) for folder in read):
+        raise InputError(f"crops in {args.crops} would be taken for frames; choose another folder")
     frames: list[dict[str, Any]] = []
     failed = False
     with Contestants(models, options.engine_options(args)) as contestants:
@@ -57,7 +64,7 @@ def run(args: argparse.Namespace) -> int:
                         label: each.picture(trial, folder) for label, each in outsiders.items()
                     }
                     if args.crops:
-                        _write_crops(args.crops, len(frames), trial, pictures)
+                        _write_crops(args, len(frames), trial, pictures)
                     scores = {
                         label: scorers[label](picture, trial.truth, trial.motion)
                         if clips
@@ -108,6 +115,10 @@ def _clip_rounds(contestants: Contestants, folders: list[Path], args: argparse.N
     return [(folder, partial(play, folder)) for folder in folders]
 
 
-def _write_crops(folder: Path, number: int, trial: Trial, pictures: Mapping[str, Any]) -> None:
-    row = crop_row({**pictures, "truth": trial.truth})
-    write_picture(folder / f"{number:04d}-{Path(trial.name).stem}.crops.png", row)
+def _write_crops(args: argparse.Namespace, number: int, trial: Trial, pictures: Mapping[str, Any]) -> None:
+    path = args.crops / f"{number:04d}-{Path(trial.name).stem}.crops.png"
+    if args.force:
+        protect_inputs(path, *args.folders, *args.against, *args.models)
+    else:
+        protect_pictures([path])
+    write_picture(path, crop_row({**pictures, "truth": trial.truth}), Metadata(signed=True))

@@ -1,10 +1,9 @@
 """Write a model in another engine's format."""
 
 import argparse
-import re
 from pathlib import Path
 
-from ..data.files import write_file, write_files
+from ..data.files import write_file
 from ..errors import InputError, ModelError
 from ..export.terms import as_comment, export_terms
 from ..model import Model, load_model
@@ -12,6 +11,7 @@ from ..plan import PixelFormat, Request
 from ..plan.frame import Constants
 from ..plan.request import ALPHA_MODES
 from . import options
+from .outputs import write_export
 
 FORMATS = ("bundle", "glsl", "glsl-es", "mpv", "onnx", "onnx-int8")
 TARGETS = {"rgba8": "UINT8", "rgba16f": "FLOAT16", "rgba32f": "FLOAT32", "rgba16": "UINT16", "rgb10_a2": "RGB10_A2"}
@@ -38,22 +38,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     model = load_model(args.model)
-    options.protect_inputs(args.output, args.model)
+    options.protect_inputs(args.output, args.model, *args.calibrate or ())
     if not 0 <= (args.sharpness or 0) <= 1:
         raise InputError(f"the sharpness is {args.sharpness}; give 0 (off) to 1")
     terms = export_terms(args.model, args.licence)
     if args.to.startswith("glsl"):
-        write_files(args.output, _shaders(model, args, terms), obsolete=_earlier_passes(args.output))
+        write_export(args.output, _shaders(model, args, terms))
     else:
         write_file(args.output, _single_file(model, args, terms))
     print(f"Wrote {args.output}.")
-
-
-def _earlier_passes(folder: Path) -> list[Path]:
-    """An earlier export may have had more passes than the one that replaces it."""
-    if not (folder / "manifest.json").is_file():
-        return []
-    return [path for path in folder.iterdir() if re.fullmatch(r"pass\d+\.(comp|weights)", path.name)]
 
 
 def _pixels(model: Model, args: argparse.Namespace) -> PixelFormat:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..data.clips import is_clip
 from ..data.files import real_path, same_file
 from ..data.images import is_image
 from ..data.picture import FORMAT_NAMES, FORMATS, image_format
@@ -21,6 +22,7 @@ class Batch:
     jobs: list[tuple[Path, Path]]
     skipped_files: int = 0
     skipped_folders: int = 0
+    skipped_clips: int = 0
 
 
 def pair_up(inputs: Sequence[Path], output: Path, recursive: bool) -> Batch:
@@ -36,18 +38,21 @@ def pair_up(inputs: Sequence[Path], output: Path, recursive: bool) -> Batch:
     one_folder = len(inputs) == 1 and inputs[0].is_dir()
     found: dict[Path, Path] = {}
     for path, name in zip(named, [Path()] if one_folder else _distinct_names(named), strict=True):
-        if not path.is_dir():
+        if not path.is_dir() or is_clip(path):
             found[path] = name
         elif not same_file(path, output):
             found |= {inner: name / inner.relative_to(path) for inner in _walk(path, recursive, output)}
     pictures = [path for path in found if is_image(path)]
     folders = sum(path.is_dir() for path in found)
+    clips = [path for path in found if is_clip(path)]
+    if not pictures and clips:
+        raise InputError(f"{clips[0]} is a clip, whose frames are no stills; give each clip to a command of its own")
     if not pictures:
         hint = "name a folder inside, or give --recursive" if folders else f"give {FORMAT_NAMES} files"
         raise InputError(f"there are no pictures in {', '.join(map(str, inputs[:3]))}; {hint}")
     names = _unique([_writable(found[path]) for path in pictures])
     jobs = [(path, output / name) for path, name in zip(pictures, names, strict=True)]
-    return Batch(jobs, len(found) - len(pictures) - folders, folders)
+    return Batch(jobs, len(found) - len(pictures) - folders, folders - len(clips), len(clips))
 
 
 def _expand(path: Path) -> list[Path]:
@@ -65,7 +70,7 @@ def _walk(folder: Path, recursive: bool, output: Path) -> Iterator[Path]:
     for path in sorted(folder.iterdir()):
         if path.name.startswith(".") or (path.is_dir() and same_file(path, output)):
             continue
-        if recursive and path.is_dir() and not path.is_symlink():
+        if recursive and path.is_dir() and not path.is_symlink() and not is_clip(path):
             yield from _walk(path, recursive, output)
         else:
             yield path

@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 import argparse
-from pathlib import Path
+import dataclasses
 
 from ..console import Once
 from ..console import count as count
@@ -9,11 +9,10 @@ from ..console import finite as finite
 from ..console import ratio as ratio
 from ..console import size as size
 from ..console import whole as whole
-from ..data.files import same_file
-from ..errors import InputError
 from ..frames.depth import DEPTH_KINDS, STANDARD_DEPTH, DepthConvention
 from ..model import DEFAULT_MODEL
 from ..runtime.options import BACKENDS, PRECISIONS, Options
+from .outputs import protect_inputs as protect_inputs
 
 
 def add_device_options(parser: argparse.ArgumentParser) -> None:
@@ -52,12 +51,7 @@ def add_depth_options(parser: argparse.ArgumentParser) -> None:
 
 
 def depth_convention(args: argparse.Namespace, recorded: DepthConvention = STANDARD_DEPTH) -> DepthConvention:
-    """What the options say, or if there are none, what a clip has `recorded`."""
-    asked = args.depth_kind, args.near, args.far, args.infinite_far, args.low_24_bits
-    given = any(value is not None and value is not False for value in asked)
-    return DepthConvention(args.depth_kind or "standard", *asked[1:]) if given else recorded
-
-
-def protect_inputs(output: Path, *inputs: Path | str | None) -> None:
-    if any(name and same_file(Path(name), output) for name in inputs):
-        raise InputError(f"{output} is an input, and is never overwritten; choose another output")
+    """What a clip has `recorded`, changed only where an option says otherwise."""
+    asked = {"kind": args.depth_kind, "near": args.near, "far": args.far}
+    asked |= {name: True for name in ("infinite_far", "low_24_bits") if getattr(args, name)}
+    return dataclasses.replace(recorded, **{name: value for name, value in asked.items() if value is not None})

@@ -2,6 +2,7 @@
 
 import argparse
 import dataclasses
+import os
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -13,7 +14,7 @@ import numpy as np
 from tqdm import tqdm
 
 from ..data.clips import is_clip
-from ..data.files import is_pipe, real_path
+from ..data.files import identity
 from ..data.images import find_depth, read_depth, read_picture, write_picture
 from ..data.picture import FORMAT_NAMES, Metadata, image_format
 from ..errors import InputError
@@ -23,6 +24,7 @@ from ..runtime.options import Options
 from ..upscaler import FRAMES_IN_FLIGHT, Upscaler
 from . import options, report
 from .inputs import Batch, pair_up
+from .outputs import protect_inputs, protect_pictures
 from .stream import stream_frames
 from .upscale_clip import upscale_clip
 
@@ -35,6 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("inputs", metavar="INPUT", nargs="+", type=Path, help=inputs)
     parser.add_argument("-o", "--output", type=Path, required=True, help="a file, a folder, or - for a stream")
     parser.add_argument("-r", "--recursive", action="store_true", help="take the folders inside folders too")
+    parser.add_argument("--force", action="store_true", help="replace any picture of the same name in that folder")
     parser.add_argument("--depth", type=Path, metavar="D", help="a depth file, or a folder of them (default: ../depth)")
     parser.add_argument("--size", type=options.size, metavar="WxH", help="of the output (default: the model's factor)")
     parser.add_argument("--raw", type=options.size, metavar="WxH", help="the input is raw RGB24 frames of this size")
@@ -67,7 +70,7 @@ def run(args: argparse.Namespace) -> int:
             return stack.enter_context(Upscaler(model, **chosen))
 
         if batch is None:
-            options.protect_inputs(args.output, args.inputs[0], args.model)
+            _protect_stream(args)
             stream_frames(upscaler_for(args.alpha, False), args.inputs[0], args.output, args.raw)
             return 0
         usual = upscaler_for(args.alpha or "straight", False)  # a bad option is said once, not for each file
@@ -81,7 +84,14 @@ def run(args: argparse.Namespace) -> int:
 def _skipped(batch: Batch) -> str:
     files = f" Skipped {batch.skipped_files} file(s) of other formats." if batch.skipped_files else ""
     folders = f" Skipped {batch.skipped_folders} folder(s); see --recursive." if batch.skipped_folders else ""
-    return files + folders
+    clips = f" Skipped {batch.skipped_clips} clip(s); give each alone." if batch.skipped_clips else ""
+    return files + folders + clips
+
+
+def _protect_stream(args: argparse.Namespace) -> None:
+    protect_inputs(args.output, args.inputs[0], args.model)
+    if str(args.inputs[0]) == "-" and identity(args.output) == (os.fstat(0).st_dev, os.fstat(0).st_ino):
+        protect_inputs(args.output, args.output)
 
 
 def _upscale_files(
@@ -89,10 +99,9 @@ def _upscale_files(
 ) -> int:
     """Reads and writes files while others are on the device. Reports each failure, and counts the rest."""
     depths = {source: _depth_path(source, args.depth) for source, _ in jobs}
-    inputs = {_identity(path) for path in (*depths, *depths.values()) if path} - {None}
-    for _, output in jobs:
-        if _identity(output) in inputs:
-            options.protect_inputs(output, output)
+    protect_inputs([output for _, output in jobs], *depths, *depths.values(), args.model)
+    if not args.force:
+        protect_pictures(output for _, output in jobs if output != args.output)
     pending: deque[tuple[Path, Path, Metadata, Future[np.ndarray]]] = deque()
     written = 0
     for index, (source, output) in enumerate(tqdm(jobs, unit="file", leave=False, disable=len(jobs) == 1 or None)):
@@ -129,16 +138,11 @@ def _write(source: Path, output: Path, metadata: Metadata, result: Future[np.nda
         pixels = result.result()
         if bits and pixels.dtype == np.uint16 and "uint16" not in image_format(output).samples:
             pixels = np.rint(pixels * (65535 / (2**bits - 1))).astype(np.uint16)
-        write_picture(output, pixels, metadata)
+        write_picture(output, pixels, dataclasses.replace(metadata, signed=True))
     except (InputError, OSError) as error:
         report(f"{source}: {error}")
         return False
     return True
-
-
-def _identity(path: Path) -> tuple[int, int] | None:
-    path = real_path(path)
-    return None if is_pipe(path) or not path.exists() else (path.stat().st_dev, path.stat().st_ino)
 
 
 def _depth_path(source: Path, given: Path | None) -> Path | None:

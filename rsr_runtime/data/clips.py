@@ -41,9 +41,7 @@ class ClipFrame:
     @property
     def inputs(self) -> dict[str, Any]:
         """For `upscale(frame.colour, **frame.inputs)`."""
-        inputs = {name: value for name, value in vars(self).items() if name != "colour"}
-        unset = ("pre_exposure", "exposure") if self.pre_exposure == 1 and self.exposure is None else ()
-        return {name: value for name, value in inputs.items() if name not in unset}
+        return {name: value for name, value in vars(self).items() if name != "colour"}
 
     @property
     def size(self) -> Size:

@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..frames.limits import check_input_size
 from . import dds, png_chunks
 from .files import unicode_name
-from .picture import FORMAT_NAMES, FORMATS, Metadata, Picture
+from .picture import FORMAT_NAMES, FORMATS, SIGNATURE, Metadata, Picture
 
 SAMPLE_TYPES = {"uint8": "uint8", "uint16": "uint16", "half": "half", "float": "float", "double": "float"}
 TGA_ALPHA_TYPES = {0: None, 1: None, 2: "independent", 3: "straight", 4: "premultiplied"}
@@ -50,6 +50,17 @@ def decode(path: Path, depth: bool = False) -> Picture:
     return _picture(pixels, Metadata(alpha or "straight", linear, profile, colour, spec))
 
 
+def has_signature(path: Path) -> bool:
+    with unicode_name(path) as name:
+        file = oiio.ImageInput.open(name)
+    if file is None:
+        oiio.geterror()  # one that is never fetched is printed
+        return False
+    software: str = file.spec().get_string_attribute("Software")
+    file.close()
+    return software.startswith(SIGNATURE)
+
+
 def _read(path: Path, name: str, depth: bool) -> tuple[str, oiio.ImageSpec, np.ndarray]:
     as_stored = oiio.ImageSpec()
     as_stored.attribute("oiio:UnassociatedAlpha", 1)
@@ -62,7 +73,7 @@ def _read(path: Path, name: str, depth: bool) -> tuple[str, oiio.ImageSpec, np.n
             raise InputError(f"{path} is in the format '{kind}'; save it as {FORMAT_NAMES}")
         check_input_size(spec.width, spec.height, what=str(path))
         check_input_size(spec.full_width, spec.full_height, what=str(path))
-        wanted = _depth_channel(spec) if depth else _colour_channels(spec, kind, path)
+        wanted = _depth_channel(spec, path) if depth else _colour_channels(spec, kind, path)
         stored = spec.channelformat(wanted[0])
         if str(stored) not in SAMPLE_TYPES or spec.deep:
             raise InputError(f"{path} holds samples of type {stored}; save it with 8 or 16 bits, or as flat floats")
@@ -91,17 +102,35 @@ def _colour_channels(spec: oiio.ImageSpec, kind: str, path: Path) -> Sequence[in
     if kind != "openexr" or spec.nchannels == 1:
         return range(spec.nchannels)
     names = spec.channelnames
-    layers = [""] if "R" in names or "Y" in names else [name[:-1] for name in names if name.endswith(".R")]
+    layers = [""] if "R" in names else [name[:-1] for name in names if name.endswith(".R")]
+    if "Y" in names and "X" not in names and "R" not in names:
+        layers.append("")
     for channels in ("RGBA", "RGB", "YA", "Y"):
         if len(layers) == 1 and "RY" not in names and all(layers[0] + channel in names for channel in channels):
             return [names.index(layers[0] + channel) for channel in channels]
     raise InputError(f"{path} has the channels {', '.join(names[:12])}; save one layer of it as RGB or RGBA")
 
 
-def _depth_channel(spec: oiio.ImageSpec) -> Sequence[int]:
-    """Z, or else red, which is where frame debuggers save it. A file of integers must be grey."""
-    if spec.z_channel >= 0:
-        return [spec.z_channel]
+def _depth_channel(spec: oiio.ImageSpec, path: Path) -> Sequence[int]:
+    """Z, a layer named for depth, or else red, where frame debuggers save it. A file of integers must be grey."""
+    names = spec.channelnames
+    layers: dict[str, dict[str, int]] = {}
+    for index, name in enumerate(names):
+        layer, _, channel = name.lower().rpartition(".")
+        layers.setdefault(layer, {})[channel] = index
+    found = []
+    for layer, channels in layers.items():
+        found += [index for channel, index in channels.items() if "depth" in channel]
+        if "z" in channels and ("x" not in channels or "depth" in layer):  # beside X, it is part of a vector
+            found.append(channels["z"])
+        elif "depth" in layer:
+            found.append(min(channels.values()))
+    if "Z" in names and names.index("Z") in found:
+        return [names.index("Z")]
+    if len(set(found)) == 1:
+        return found[:1]
+    if len(layers) > 1 or found or {"x", "z"} <= layers[layer].keys():
+        raise InputError(f"{path} has the channels {', '.join(names[:12])}; save its depth alone, or name it Z")
     return [0] if str(spec.format) in ("half", "float") else range(spec.nchannels)
 
 

@@ -1,5 +1,6 @@
 """From a picture to a file, through OpenImageIO. What the format cannot hold is converted, never just dropped."""
 
+import os
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +10,10 @@ from ..errors import InputError
 from ..frames.colour import bounded, decode_srgb, encode_srgb, from_unit, to_unit
 from . import png_chunks
 from .files import replacing, unicode_name
-from .picture import EXR, PNG, TIFF, WEBP, Format, Metadata, image_format
+from .picture import EXR, JPEG, PNG, SIGNATURE, TIFF, WEBP, Format, Metadata, image_format
 
 SAMPLE_TYPES = {"uint8": "uint8", "uint16": "uint16", "float16": "half", "float32": "float"}
+TAG_BYTES = 65536
 CHANNELS = {1: "Y", 2: "YA", 3: "RGB", 4: "RGBA"}
 
 
@@ -24,15 +26,37 @@ def encode(path: Path, pixels: np.ndarray, metadata: Metadata) -> None:
         raise InputError(f"{path} would lose the colour wherever the fourth channel is 0; write it as PNG")
     spec = _spec(pixels, metadata, kind)
     with replacing(path) as scratch, unicode_name(scratch) as name:
-        scratch.touch()  # so that a folder which takes no files gets the system's own message
+        # The writers of JPEG and WebP end the process on a full disk, so the room that they may need is tried first.
+        room = pixels.nbytes * 5 // 4 + len(metadata.profile or b"") + TAG_BYTES if kind in (JPEG, WEBP) else 0
+        scratch.write_bytes(bytes(room))
         file = oiio.ImageOutput.create(kind.name)
         assert file is not None
         written = file.open(name, spec) and file.write_image(np.ascontiguousarray(pixels))
-        closed, problem = file.close(), file.geterror()
-        if not (written and closed):
-            raise OSError(f"cannot write {path} ({problem})")
+        closed, problem = file.close(), file.geterror().partition("\n")[0].strip()
+        _check_room(scratch)
+        if not (written and closed and _reads_back(name, pixels)):
+            raise OSError(f"cannot write {path} ({problem or 'it does not read back'})")
         if kind is PNG:
             png_chunks.set_colour(scratch, metadata.png_colour)
+
+
+def _check_room(path: Path) -> None:
+    """The library reports success for a file whose end did not fit. Then one more byte does not fit either."""
+    with path.open("r+b", buffering=0) as file:
+        size = file.seek(0, os.SEEK_END)
+        file.write(b"\0")
+        file.truncate(size)
+
+
+def _reads_back(name: str, pixels: np.ndarray) -> bool:
+    """For a write that failed in the middle, on a disk that has room again."""
+    file = oiio.ImageInput.open(name)
+    if file is None:
+        oiio.geterror()  # one that is never fetched is printed
+        return False
+    stored = file.read_image(SAMPLE_TYPES[pixels.dtype.name])
+    file.close()
+    return not file.geterror() and stored is not None and stored.shape[:2] == pixels.shape[:2]
 
 
 def _fitted(pixels: np.ndarray, metadata: Metadata, kind: Format) -> np.ndarray:
@@ -76,6 +100,8 @@ def _spec(pixels: np.ndarray, metadata: Metadata, kind: Format) -> oiio.ImageSpe
     spec.alpha_channel = CHANNELS[channels].find("A")
     if metadata.tags is not None:
         spec.extra_attribs.merge(metadata.tags.extra_attribs)
+    if metadata.signed:
+        spec.attribute("Software", SIGNATURE)
     for name, value in kind.settings.items():
         spec.attribute(name, value)
     if kind is not EXR and not (kind is TIFF and metadata.alpha == "premultiplied"):

@@ -23,11 +23,14 @@ def real_path(path: Path) -> Path:
     return path if is_pipe(path) else Path(os.path.realpath(path))
 
 
+def identity(path: Path) -> tuple[int, int] | None:
+    """The same for every name of one file or folder. None if there is none."""
+    path = real_path(path)
+    return None if is_pipe(path) or not path.exists() else (path.stat().st_dev, path.stat().st_ino)
+
+
 def same_file(first: Path, second: Path) -> bool:
-    if is_pipe(first) or is_pipe(second):
-        return False
-    first, second = real_path(first), real_path(second)
-    return first.exists() and second.exists() and first.samefile(second)
+    return identity(first) is not None and identity(first) == identity(second)
 
 
 @contextmanager
@@ -46,15 +49,19 @@ def replacing(path: Path) -> Iterator[Path]:
     with _staging(target, path.suffix) as scratch:
         yield scratch
         if target.exists() and target.stat().st_nlink > 1:  # a rename would part it from its other names
-            _copy_content(scratch, target)
+            _overwrite(scratch, target)
         else:
             _prepare_to_replace(scratch, target)
             _rename(scratch, target, target)
 
 
+def encoded(content: bytes | str) -> bytes:
+    return content.encode() if isinstance(content, str) else content
+
+
 def write_file(path: Path, content: bytes | str) -> None:
     with replacing(path) as scratch:
-        scratch.write_bytes(_encoded(content))
+        scratch.write_bytes(encoded(content))
 
 
 def write_files(folder: Path, contents: Mapping[str, bytes | str], obsolete: Iterable[Path] = ()) -> None:
@@ -68,7 +75,7 @@ def write_files(folder: Path, contents: Mapping[str, bytes | str], obsolete: Ite
         for name, content in contents.items():
             target = real_path(folder / name)
             staged[target] = cleanup.enter_context(_staging(target))
-            staged[target].write_bytes(_encoded(content))
+            staged[target].write_bytes(encoded(content))
             _prepare_to_replace(staged[target], target)
         leaving = [*reversed(staged), *(path for path in obsolete if real_path(path) not in staged)]
         set_aside = {path: _hidden_beside(path) for path in leaving if path.exists()}
@@ -100,10 +107,6 @@ def _is_windows_pipe(path: Path) -> bool:
     return str(path).replace("/", "\\").lower().startswith(WINDOWS_PIPES)
 
 
-def _encoded(content: bytes | str) -> bytes:
-    return content.encode() if isinstance(content, str) else content
-
-
 def _hidden_beside(path: Path, suffix: str = "") -> Path:
     return path.with_name(f".{secrets.token_hex(8)}{suffix}")
 
@@ -118,6 +121,10 @@ def _staging(target: Path, suffix: str = "") -> Iterator[Path]:
     scratch = _hidden_beside(target, suffix)
     try:
         yield scratch
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EFBIG, errno.EDQUOT):
+            raise OSError(error.errno, f"there is no room for {target}; free some, or choose another output") from None
+        raise
     finally:
         scratch.unlink(missing_ok=True)
 
@@ -132,6 +139,20 @@ def _prepare_to_replace(scratch: Path, target: Path) -> None:
 def _copy_content(source: Path, target: Path) -> None:
     with source.open("rb") as reader, target.open("wb") as writer:
         shutil.copyfileobj(reader, writer)
+
+
+def _overwrite(source: Path, target: Path) -> None:
+    """The file grows first, so that a full disk is found while the earlier content is still whole."""
+    earlier_size, size = target.stat().st_size, source.stat().st_size
+    try:
+        with target.open("ab") as file:
+            file.write(bytes(max(size - earlier_size, 0)))
+    except BaseException:
+        os.truncate(target, earlier_size)
+        raise
+    with source.open("rb") as reader, target.open("r+b") as writer:
+        shutil.copyfileobj(reader, writer)
+        writer.truncate()
 
 
 def _rename(source: Path, destination: Path, known_as: Path) -> None:

@@ -16,6 +16,7 @@ __all__ = [
     "find_depth",
     "image_format",
     "is_image",
+    "is_signed",
     "list_images",
     "read_colour",
     "read_depth",
@@ -67,6 +68,13 @@ def write_picture(path: Path, pixels: np.ndarray, metadata: Metadata | None = No
     from .encoding import encode
 
     encode(path, pixels, metadata or Metadata())
+
+
+def is_signed(path: Path) -> bool:
+    """Whether it was written with `Metadata.signed`. BMP has no place for that."""
+    from .decoding import has_signature
+
+    return has_signature(path)
 
 
 def read_depth(path: Path) -> np.ndarray:

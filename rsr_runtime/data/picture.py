@@ -8,6 +8,8 @@ import numpy as np
 
 from ..errors import InputError
 
+SIGNATURE = "rsr-runtime result"
+
 
 @dataclass(frozen=True)
 class Metadata:
@@ -18,6 +20,7 @@ class Metadata:
     profile: bytes | None = None  # ICC
     png_colour: dict[bytes, bytes] = field(default_factory=dict)  # chunks for gamma, primaries and cICP
     tags: Any = None  # OpenImageIO's ImageSpec, for resolution, EXIF and the like
+    signed: bool = False  # its Software tag marks it as a result of ours, which a later run may replace
 
 
 @dataclass(frozen=True)

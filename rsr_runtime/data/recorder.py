@@ -15,7 +15,6 @@ from ..frames.presets import is_enlargement
 from .arrays import write_array
 from .images import check_depth, write_picture
 from .storing import Samples, Size, size_of
-from .storing import average_down as average_down
 
 Render = Callable[[int, int, float], np.ndarray | tuple[np.ndarray, np.ndarray]]
 """render(width, height, time) gives HxWx3 or HxWx4 colour with the top row first, or that and the HxW depth buffer."""

@@ -62,13 +62,21 @@ def flicker(error: np.ndarray, last_error: np.ndarray, motion: np.ndarray) -> fl
 
 
 def shifted(picture: np.ndarray, offset: np.ndarray) -> np.ndarray:
-    """Moved right and down by `offset` pixels, bicubically."""
+    """Moved right and down by `offset` pixels, bicubically. It is HxWxC: uint8, uint16, or light."""
     if not offset.any():
         return picture
     margin, (height, width) = int(np.abs(offset).max()) + 3, picture.shape[:2]
-    padded = Image.fromarray(np.pad(picture, ((margin, margin), (margin, margin), (0, 0)), mode="edge"))
+    padded = np.pad(picture, ((margin, margin), (margin, margin), (0, 0)), mode="edge")
     left, top = margin - offset
-    return np.asarray(padded.resize((width, height), Image.Resampling.BICUBIC, (left, top, left + width, top + height)))
+
+    def moved(pixels: np.ndarray) -> np.ndarray:
+        window = left, top, left + width, top + height
+        return np.asarray(Image.fromarray(pixels).resize((width, height), Image.Resampling.BICUBIC, window))
+
+    if picture.dtype.kind == "f":  # as light, the filter would ring around lamps
+        light = np.dstack([moved(np.log1p(plane, dtype=np.float32)) for plane in padded.transpose(2, 0, 1)])
+        return np.expm1(light.clip(0)).astype(picture.dtype)
+    return np.dstack([moved(np.ascontiguousarray(plane)) for plane in padded.transpose(2, 0, 1)])
 
 
 def bicubic(picture: np.ndarray, width: int, height: int) -> np.ndarray:
