@@ -60,15 +60,13 @@ def _best_peers(name: str, upscale: Upscaler, threads: int) -> dict[str, Timer]:
 
 
 def race_on_gpu(report: Report, names: list[str], engine: Options, rounds: int) -> Results:
-    import torch
-
-    from rsr_runtime.training.cudnn import cuda_timer
+    from rsr_runtime.training.cudnn import cuda_timer, has_cuda
 
     results, rows = {}, []
     for name, precision in ((name, precision) for name in names for precision in ("float", "half")):
         with Upscaler(name, **(engine | Options(precision=precision, sharpness=0))) as upscale:
             timers = {"rsr": _device_timer(upscale)}
-            if torch.cuda.is_available():
+            if has_cuda():
                 frame, inputs = arguments_for(upscale.model, SIZES["540p"])
                 timers["PyTorch"] = cuda_timer(upscale.model, frame, inputs, precision == "half")
             results[f"{name}, {precision}"] = times = race(timers, rounds)

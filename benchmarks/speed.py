@@ -10,12 +10,14 @@ from rsr_runtime.model import shipped_models
 from rsr_runtime.runtime.options import Options
 
 from . import overheads
+from .interfaces import measure_interfaces
 from .peers import plot, race_on_cpu, race_on_gpu
 from .report import Report, table
 from .sizes import measure_outputs, measure_sizes
 from .workload import SIZES, game_frame
 
-SECTIONS = ("peers", "sizes", "outputs", "overheads")
+SECTIONS = ("peers", "sizes", "outputs", "interfaces", "overheads")
+INTERFACE_MODELS = ("fast", "temporal-fast")
 OUTPUT_MODELS = ("fast", "balanced", "temporal-fast")
 
 
@@ -78,6 +80,8 @@ def main() -> int:
         measure_sizes(report, args.models, engine, device, min(args.rounds, 3))
     if "outputs" in args.only:
         measure_outputs(report, [name for name in args.models if name in OUTPUT_MODELS], engine, args.rounds)
+    if "interfaces" in args.only:
+        measure_interfaces(report, [name for name in args.models if name in INTERFACE_MODELS], args.device, 1)
     if "overheads" in args.only:
         measure_overheads(report, engine, device)
     write_file(args.out / "speed.md", report.text())

@@ -1,5 +1,6 @@
 """The parts of `rsr report`. Each is the work of one `Job`."""
 
+import os
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -52,9 +53,7 @@ def find_device(engine: Options, _: Alone) -> Iterator[Found | str]:
 
 
 def check_arrays(name: str, engine: Options, _: Alone) -> Iterator[tuple[str, Check]]:
-    import torch
-
-    torch.set_num_threads(1)  # other jobs have the other cores
+    os.environ["OMP_NUM_THREADS"] = "1"  # for PyTorch: other jobs have the other cores
     yield from verify.checks(load_model(name), CHECK_SIZE, engine)
 
 
@@ -62,19 +61,14 @@ def check_textures(name: str, engine: Options, _: Alone) -> Iterator[tuple[str, 
     """Against the same back end's arrays. On OpenCL this is the bridge, which may share GL's memory."""
     from ..backends.glsl.context import headless_context
     from ..gl import TextureUpscaler
+    from ..gl.probe import as_textures
 
     model, ctx = load_model(name), headless_context(430)
-
-    def texture(array: np.ndarray) -> Any:
-        rows, dtype = np.atleast_3d(array)[::-1], f"f{array.itemsize}"
-        return ctx.texture(rows.shape[1::-1], rows.shape[2], rows.tobytes(), dtype=dtype)
-
     with Upscaler(model, **engine) as arrays, TextureUpscaler(ctx, model, **engine) as textures:
         for frame, inputs in checked_calls(model, CHECK_SIZE, floats=False):
             expected = arrays(frame, **inputs)
-            planes = {key: texture(value) for key, value in inputs.items() if isinstance(value, np.ndarray)}
-            x, y = inputs.get("jitter", (0, 0))
-            result = textures(texture(frame), **(inputs | planes | {"jitter": (x, -y), "motion_scale": (1, -1)}))
+            colour, given = as_textures(ctx, frame, inputs)
+            result = textures(colour, **given)
         picture = np.frombuffer(result.read(), np.uint8).reshape(*expected.shape[:2], 4)[::-1, :, :3]
         label = "textures" + ", in shared memory" * ("shares memory" in textures.reason)
         yield label, compare(picture, expected, tolerance(model, floats=False))
@@ -103,12 +97,10 @@ def time_kernels(name: str, engine: Options, sizes: list[Size], alone: Alone) ->
 
 
 def time_cudnn(name: str, sizes: list[Size], alone: Alone) -> Iterator[Time]:
-    import torch
-
-    from ..training.cudnn import cuda_timer
+    from ..training.cudnn import cuda_timer, has_cuda
 
     model = load_model(name)
-    for precision in ("half", "float") if torch.cuda.is_available() else ():
+    for precision in ("half", "float") if has_cuda() else ():
         timers = (cuda_timer(model, *next(probe_calls(model, *size)), precision == "half") for size in sizes)
         yield Time("network alone" if model.temporal else "8-bit", precision, [_median(each, alone) for each in timers])
 

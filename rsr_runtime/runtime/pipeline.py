@@ -5,6 +5,7 @@ import logging
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from ..backends.texels import texels
 from ..errors import BuildError, InputError, OutOfMemoryError
 from ..frames.limits import check_input_size
 from ..frames.planes import check_motion_size
@@ -14,7 +15,7 @@ from ..plan.frame import Constants, Geometry
 from ..plan.request import resampling
 from ..plan.resources import Resource
 from ..plan.schedule import Schedule, make_schedule
-from .backend import Backend, texels
+from .backend import Backend
 from .options import Settings, Size, Viewport
 from .timings import Timings, step_times
 from .winners import choose_variant

@@ -29,6 +29,10 @@ def network_input(frame: np.ndarray, inputs: dict[str, Any]) -> np.ndarray:
     return np.dstack([frame, 255 * encode_depth(inputs["depth"])]) if "depth" in inputs else frame
 
 
+def has_cuda() -> bool:
+    return torch.cuda.is_available()
+
+
 def cuda_timer(model: Model, frame: np.ndarray, inputs: dict[str, Any], half: bool) -> Callable[[], float]:
     """Milliseconds of device time with cuDNN, channels-last, in a CUDA graph, and with TF32 off.
 

@@ -7,13 +7,13 @@ import pyopencl as cl
 
 from ...errors import DeviceError, OutOfMemoryError
 from ...plan.schedule import Schedule
-from ...runtime.backend import texels
 from ..glsl import enums
 from ..glsl.objects import Objects
 from ..glsl.state import State
 from ..opencl.arrays import OpenClArrays
 from ..opencl.devices import Device
 from ..opencl.executor import Executor
+from ..texels import texels
 from .sharing import Sharing
 
 PROBE = np.arange(256, dtype=np.uint32) * 0x01234567

@@ -9,7 +9,7 @@ from ...frames.depth import unit_depth
 from ...plan import Plan
 from ...plan.resources import Resource
 from ...plan.schedule import Schedule
-from ...runtime.backend import texels
+from ..texels import texels
 from . import enums
 from .compute import MIN_VERSION, Compute
 from .formats import LAYOUTS, STORAGE, TextureInfo, texture_format
