@@ -121,4 +121,7 @@ def test_the_plan_command(backend, capsys, tmp_path):
     sizes = {each["name"]: each["bytes"] for each in summary["resources"]}
     assert (sizes["depth"], sizes["target"], sizes["maps"]) == (64 * 36 * 4, 128 * 72 * 3, summary["scratch_bytes"])
     assert summary["persistent_bytes"] == 0 and len(list(tmp_path.iterdir())) == len(summary["steps"])
-    assert rsr(*arguments) == 0 and "scratch" in capsys.readouterr().out
+    assert rsr(*arguments, "--source", tmp_path) == 0 and "scratch" in capsys.readouterr().out
+    (own,) = tmp_path.glob("step0.*")
+    own.write_text("// mine")
+    assert rsr(*arguments, "--source", tmp_path) == 1 and own.read_text() == "// mine"

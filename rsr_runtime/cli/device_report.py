@@ -22,7 +22,7 @@ from ..runtime.tuner import store_winners
 from . import device_trials as trials
 from . import options
 from .tune import trial_line
-from .verify import check_line
+from .verify import LAYER_LABEL, check_line
 
 MODELS = ("temporal-fast", "temporal-balanced", "balanced")
 SIZES = ((960, 540), (1920, 1080))
@@ -185,7 +185,9 @@ class Report:
             yield "PyTorch is not installed; it comes with the 'train' extra."
         for job in self._checks:
             yield from [job.name] * bool(job.results)
-            yield from (f"  {check_line(*result)}" for result in job.results)
+            for label, check in job.results:
+                if not (check.passed and label.endswith(LAYER_LABEL)):
+                    yield f"  {check_line(label, check)}"
 
     def _tuning_lines(self) -> Iterator[str]:
         for (name, backend), jobs in self._tunings.items():

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from ..data.files import write_files
+from ..errors import InputError
 from ..frames.limits import check_input_size
 from ..model import load_model
-from ..plan import Request, make_plan, usual_planes
+from ..plan import Plan, Request, make_plan, usual_planes
 from ..plan.frame import Constants, Geometry
 from ..plan.manifest import describe
 from ..plan.request import resampling
@@ -20,6 +21,8 @@ from ..runtime.options import checked_output_size, read_options
 from ..runtime.winners import choose_variant
 from ..upscaler import Upscaler
 from . import options
+
+SIGNATURE = "\n// Written by rsr plan.\n"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,16 +42,24 @@ def run(args: argparse.Namespace) -> None:
     settings = read_options(model, engine)
     pixels = dataclasses.replace(settings.pixels, channels=4 if settings.pixels.raw else 3)
     resample = resampling(model, args.size, out_size)
-    request = Request(pixels, usual_planes(model), sharpen=sharpness > 0, resample=resample)
+    request = Request(pixels, usual_planes(model), sharpen=sharpness > 0, resample=resample, shows_kept=model.temporal)
     plan = make_plan(model, request, device.traits, choose_variant(device, model, settings, pixels))
     if args.source:
-        source, suffix = (glsl_source, "comp") if backend == "glsl" else (opencl_source, "cl")
-        write_files(args.source, {f"step{n}.{suffix}": source(plan, step) for n, step in enumerate(plan.steps)})
+        _write_sources(args.source, plan, backend)
     summary = {"model": args.model, "device": device.name, "backend": backend, "variant": str(plan.variant)}
     summary |= {"size": args.size, "output_size": out_size}
     width, height = args.size
     summary |= _summarise(make_schedule(plan, Geometry(width, height, *out_size)), Constants(sharpness))
     print(json.dumps(summary, indent=2) if args.json else _tables(summary))
+
+
+def _write_sources(folder: Path, plan: Plan, backend: str) -> None:
+    source, suffix = (glsl_source, "comp") if backend == "glsl" else (opencl_source, "cl")
+    files = {f"step{number}.{suffix}": source(plan, step) + SIGNATURE for number, step in enumerate(plan.steps)}
+    for path in (folder / name for name in files):
+        if path.is_file() and not path.read_bytes().endswith(SIGNATURE.encode()):
+            raise InputError(f"{path} is not from 'rsr plan', and is kept; move it, or choose another folder")
+    write_files(folder, files)
 
 
 def _summarise(schedule: Schedule, constants: Constants) -> dict[str, Any]:

@@ -18,6 +18,7 @@ from ..upscaler import Upscaler
 from . import options
 
 SHARPNESS = 0.7
+LAYER_LABEL = ", of its peak"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -63,7 +64,7 @@ def _single_frame_checks(model: Model, size: Size, engine: Options) -> Iterator[
                 layers = upscale.layer_outputs()
                 for name, layer in reference_layers(model, floats, depth).items():
                     peak = max(np.abs(layer).max(), 1)
-                    yield f"{plan}: {name}, of its peak", compare(layers[name] / peak, layer / peak, FLOAT)
+                    yield f"{plan}: {name}{LAYER_LABEL}", compare(layers[name] / peak, layer / peak, FLOAT)
             check = compare(upscale(frame, depth), expected, ONE_LEVEL)
             yield f"{plan}: 8-bit, {upscale.kernel_precision}", check
         with Upscaler(model, **(engine | Options(plan=plan, precision="float", sharpness=SHARPNESS))) as upscale:
