@@ -6,19 +6,25 @@ import numpy as np
 from support import RandomGraph
 
 from rsr_runtime.model import Model
+from rsr_runtime.model.temporal import CONTROLS, FEATURES
 
 # History has 16 bits and a cell's memory 9 to 14, and a random network magnifies their rounding.
 TOLERANCE = 2e-3
 
 
 @cache
-def random_temporal_model():
-    graph = RandomGraph()
-    graph.conv("fine", "features", 36, 6, 1, "relu", gain=0.5)
-    graph.conv("coarse", graph.add("pool", "pool", "fine"), 6, 5, 3, "prelu")
-    graph.add("both", "concat", "fine", graph.add("enlarged", "resize", "coarse", factor=2))
-    graph.conv("controls", "both", 11, 21, 3, gain=0.7)
-    return Model(("features",), graph.nodes, border="zero", task="temporal")
+def random_temporal_model(kind="chain"):
+    """Both name every feature and control. A chain takes one launch, and a graph has neighbours and several."""
+    graph, names = RandomGraph(), {"features": tuple(FEATURES), "controls": tuple(CONTROLS)}
+    features, controls = sum(FEATURES.values()), sum(CONTROLS.values())
+    graph.conv("fine", "features", features, 6, 1, "relu", gain=0.7)
+    if kind == "chain":
+        graph.conv("controls", "fine", 6, controls, 1)
+    else:
+        graph.conv("coarse", graph.add("pool", "pool", "fine"), 6, 5, 3, "prelu")
+        graph.add("both", "concat", "fine", graph.add("enlarged", "resize", "coarse", factor=2))
+        graph.conv("controls", "both", 11, controls, 3, gain=0.7)
+    return Model(("features",), graph.nodes, border="zero", task="temporal", **names)
 
 
 def rough_frames(size, count=3, seed=0):

@@ -199,11 +199,21 @@ def _decode(line: str, after: int) -> Instruction:
         sources = (*sources, operands[0])
     if name.startswith("s_cselect"):
         sources = (*sources, SCC)
-    meaning = None if re.search(r" (clamp|mul:|div:)", rest) else MEANINGS.get(name[2:])
+    meaning = _modified(MEANINGS.get(name[2:]), name, rest)
     if name == "v_readfirstlane_b32":
         return Instruction(name, "first lane", target, sources)
     multiply_adds = MULTIPLY_ADDS.get(name.rpartition("_f")[0], 0)
     return Instruction(name, "vector" if name[0] == "v" else "scalar", target, sources, meaning, multiply_adds)
+
+
+def _modified(meaning: Operation | None, name: str, rest: str) -> Operation | None:
+    """A float result may be scaled, and then clamped to 0..1."""
+    scaling, clamps = re.search(r" (mul|div):(\d)", rest), " clamp" in rest
+    if not (meaning and (scaling or clamps)):
+        return meaning
+    scale = int(scaling[2]) ** (1 if scaling[1] == "mul" else -1) if scaling else 1
+    finish = on_floats(lambda value: np.clip(value * scale, 0, 1) if clamps else value * scale)
+    return (lambda *values: finish(meaning(*values))) if name.endswith("_f32") else None
 
 
 def _memory(name: str, target: tuple[str, ...], operands: list[Operand]) -> Instruction:

@@ -12,15 +12,28 @@ FUNCTION float srgb_level(float light) {
     return floor(encoded * 255.0f + 0.5f) / 255.0f;
 }
 
-FUNCTION float4 straight_pixel(PARAMETERS int x, int y) {
-    float4 pixel = fetch_source(ARGUMENTS clamp(x, 0, frame.width - 1), clamp(y, 0, frame.height - 1));
+// As the frame holds it, in RGBA order. It must lie inside the frame.
+FUNCTION float4 frame_pixel(PARAMETERS int x, int y) {
+    float4 pixel = fetch_source(ARGUMENTS x, y);
 #ifdef SWIZZLED
     pixel = SWIZZLED(pixel);
 #endif
     if (SRGB == 1) pixel = FLOAT4(srgb_level(pixel.x), srgb_level(pixel.y), srgb_level(pixel.z), pixel.w);
     pixel *= SOURCE_GAIN;
     if (SOURCE_CHANNELS < 3) pixel = pixel.xxxy;
-    if (BGR == 1) pixel = pixel.zyxw;
+    return BGR == 1 ? pixel.zyxw : pixel;
+}
+
+// With premultiplied alpha, unless that is independent. A temporal model accumulates this.
+FUNCTION float4 covered_pixel(PARAMETERS int x, int y) {
+    float4 pixel = frame_pixel(ARGUMENTS x, y);
+    if (SOURCE_IS_UNIT == 0) pixel = bounded4(pixel, BRIGHTEST);
+    if (ALPHA == STRAIGHT) pixel.xyz *= pixel.w;
+    return pixel;
+}
+
+FUNCTION float4 straight_pixel(PARAMETERS int x, int y) {
+    float4 pixel = frame_pixel(ARGUMENTS clamp(x, 0, frame.width - 1), clamp(y, 0, frame.height - 1));
     if (ALPHA == PREMULTIPLIED && pixel.w > 0.0f) pixel.xyz /= min(pixel.w, 1.0f);
     return bounded4(pixel, BRIGHTEST);
 }

@@ -1,27 +1,13 @@
-// A temporal model's picture. An item makes the four pixels of a cell, so MARGIN is even.
-//
-// Defines  PACKS (no stage follows, so it writes the output itself), CONTROLS_AT_ONCE (IN0 is controls.cl)
+// The end of a temporal frame whose network has launches of its own. Gathering again costs less than keeping a cell.
 
 FUNCTION void RUN(PARAMETERS int item) {
-    FOR_PIECES(index, COLUMNS * ROWS / 4) {
-        int x = LEFT + REMAINDER(index, COLUMNS / 2) * 2, y = TOP + QUOTIENT(index, COLUMNS / 2) * 2;
-        if (x >= RIGHT || y >= BOTTOM || !INSIDE(x, y)) continue;
-#if CONTROLS_AT_ONCE
-        Controls controls = IN0(ARGUMENTS x >> 1, y >> 1);
-#else
-        Controls controls;
-        EACH(block, IN_BLOCKS) controls.blocks[block] = IN0(ARGUMENTS block, x >> 1, y >> 1);
-#endif
-        bool owned = MARGIN == 0 || IN_TILE(x, y);
-        Cell cell = blend_cell(ARGUMENTS x >> 1, y >> 1, controls, owned);
-        EACH(p, 4) {
-            int column = x + p % 2, row = y + p / 2;
-#if PACKS
-            float4 pixel = HDR == 1 ? decoded(cell.pixels[p]) : cell.pixels[p];
-            if (column < frame.out_width && row < frame.out_height) write_pixel(ARGUMENTS column, row, pixel);
-#else
-            WRITE(ARGUMENTS 0, column, row, cell.pixels[p]);
-#endif
-        }
+    Corner corner = share_samples(ARGUMENTS item);
+    int x = tile.x + REMAINDER(item, TILE_WIDTH), y = tile.y + QUOTIENT(item, TILE_WIDTH);
+    if (x >= MAP_WIDTH || y >= min(BOTTOM, MAP_HEIGHT)) return;
+    Outputs outputs;
+    EACH(block, IN_BLOCKS) {
+        real4 values = TO_REAL4(IN0(ARGUMENTS block, x, y));
+        EACH(k, 4) if (4 * block + k < CONTROL_COUNT) outputs.of[4 * block + k] = part(values, k);
     }
+    store_cell(ARGUMENTS x, y, blend_cell(describe_cell(ARGUMENTS x, y, corner).cell, outputs));
 }

@@ -1,11 +1,13 @@
-// A temporal network's input. An item makes every block of a cell.
+// A temporal network's input, where the network has launches of its own. WRITE stores zeros outside the frame.
 
 FUNCTION void RUN(PARAMETERS int item) {
-    FOR_PIECES(index, COLUMNS * ROWS) {
-        int x = LEFT + REMAINDER(index, COLUMNS), y = TOP + QUOTIENT(index, COLUMNS);
-        if (x >= RIGHT || y >= BOTTOM) continue;
-        // WRITE stores zeros outside the frame.
-        Features features = describe_cell(ARGUMENTS clamp(x, 0, MAP_WIDTH - 1), clamp(y, 0, MAP_HEIGHT - 1));
-        EACH(block, BLOCKS) WRITE(ARGUMENTS block, x, y, features.blocks[block]);
+    Corner corner = share_samples(ARGUMENTS item);
+    int x = tile.x + REMAINDER(item, TILE_WIDTH), y = tile.y + QUOTIENT(item, TILE_WIDTH);
+    if (x >= RIGHT || y >= BOTTOM) return;
+    Inputs inputs = describe_cell(ARGUMENTS x, y, corner).inputs;
+    EACH(block, BLOCKS) {
+        real values[4];
+        EACH(k, 4) values[k] = 4 * block + k < CHANNELS ? inputs.of[min(4 * block + k, CHANNELS - 1)] : K(0.0f);
+        HOLD(ARGUMENTS block, x, y, 0, four(values[0], values[1], values[2], values[3]));
     }
 }

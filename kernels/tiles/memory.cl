@@ -6,34 +6,37 @@ STRUCT(Tile, int x; int y; int width; int height;);
 
 #if HALF_MATH
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
+typedef half real;
 typedef half2 real2;
 typedef half4 real4;
 #define TO_REAL4(value) convert_half4(value)
 #define TO_FLOAT4(value) convert_float4(value)
 #else
+typedef float real;
 typedef float2 real2;
 typedef float4 real4;
 #define TO_REAL4(value) (value)
 #define TO_FLOAT4(value) (value)
 #endif
-#define PAIR(first, second) ((real2)(first, second))
-#define BOTH(value) ((real2)(value))
+#define TO_REAL(value) ((real)(value))
+#define REAL2(x, y) ((real2)(x, y))
+#define REAL4(x, y, z, w) ((real4)(x, y, z, w))
+#if HALF_WEIGHTS && !HALF_MATH
+#define weight_at(index) vloada_half4(index, (constant half *)weights)
+#else
 #define weight_at(index) weights[index]
+#endif
 #define SLICES_AT_ONCE 1  // in longer loops, compilers load weights so early that they spill
 #define weight_past(even, offset) weight_at((even) + (offset))
 
 #if HALF_MAPS && !HALF_MATH
 typedef ushort4 stored4;
-#define LOAD_HALVES(words, index) vloada_half4(index, (global const half *)words)
-#define STORE_HALVES(words, index, value) vstorea_half4(value, index, (global half *)words)
-#define LOAD_MAP(index) LOAD_HALVES(MAPS, index)
-#define STORE_MAP(index, value) STORE_HALVES(MAPS, index, value)
+#define LOAD_MAP(index) vloada_half4(index, (global const half *)MAPS)
+#define STORE_MAP(index, value) vstorea_half4(value, index, (global half *)MAPS)
 #define LOAD_POOL(index) vloada_half4(index, (local const half *)pool)
 #define STORE_POOL(index, value) vstorea_half4(value, index, (local half *)pool)
 #else
 typedef real4 stored4;
-#define LOAD_HALVES(words, index) ((global const real4 *)words)[index]
-#define STORE_HALVES(words, index, value) ((global real4 *)words)[index] = (value)
 #define LOAD_MAP(index) MAPS[index]
 #define STORE_MAP(index, value) MAPS[index] = (value)
 #define LOAD_POOL(index) pool[index]

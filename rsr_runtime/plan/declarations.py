@@ -30,6 +30,8 @@ def opencl_declarations(step: Step) -> str:
 def _parameter(resource: Resource, written: bool) -> str:
     if resource == FRAME:
         return "const Frame frame"
+    if resource.has_texels and not resource.is_picture:
+        return f"{'write_only' if written else 'read_only'} image2d_t {resource.name}"
     space = "constant" if resource.kind == "uniform" else "global" if written else "global const"
     element = "uchar" if resource.is_picture else OPENCL_TYPES[resource.format, resource.channels]
     return f"{space} {element} *{resource.name}"
@@ -51,7 +53,8 @@ def _declaration(resource: Resource, written: bool) -> tuple[str, str]:
     if resource.kind == "texture":
         return "", f"uniform highp sampler2D {name}"
     if resource.kind == "image":
-        return f"{IMAGE_FORMATS[resource.format]}, ", f"writeonly uniform highp image2D {name}"
+        texel = "r8" if resource.name == "kept" else IMAGE_FORMATS[resource.format]
+        return f"{texel}, ", f"writeonly uniform highp image2D {name}"
     element = GLSL_TYPES[resource.format, resource.channels]
     if resource.lifetime == "constant" and resource.format == "FLOAT16":
         element = "uvec4"  # two blocks, as shaders/memory.glsl explains

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from .arena import place_maps
 from .stages import SOURCES, Stage, ceil_div, find_margins, find_reads, find_stored, round_up, with_sources
+from .temporal import TEMPORAL_OPS, cell_tile
 from .variants import Traits, Variant
 
 # A GPU issues about this many instructions in the time that it moves a byte, or takes one block through a small stage.
 BYTE_COST = 12
 BLOCK_COST = 40
 LAUNCH_COST = 200  # for each place of a frame of 540p, while a large GPU drains and fills again
-CELL_COSTS = {"describe": 600, "blend": 1200}
 STRETCH_COSTS = (600, 270)  # for an item across, and for one down
 WINOGRAD_SHARE = 0.8  # of the direct multiply-adds, with its transforms and loads
 WAVE = 64  # items that run in step, on the GPUs where that is most
@@ -22,7 +22,7 @@ WAVE = 64  # items that run in step, on the GPUs where that is most
 LOCAL_BYTES_PER_ITEM = 128
 # Each starts a launch. The gate needs the whole frame's mean first. Resampling cuts its tiles from another grid.
 CUTS = ("se_gate", "resample", "stretch")
-ALONE = ("thumbnail", "warp", "compare")  # each has a launch to itself
+ALONE = ("thumbnail", *TEMPORAL_OPS)  # each has a launch to itself
 TILED = ("conv", "stretch")  # tiles are cut to suit these
 GEMM_TILE = (16, 8)
 
@@ -36,8 +36,7 @@ class Group:
         self.exported = [stage for stage in stages if stage in needed_later]
         self.margins = find_margins(stages)
         self.imported = [stage for stage in self.margins if stage not in stages]
-        self.controls = _controls(stages, self.exported)
-        self.stored = find_stored([stage for stage in stages if stage is not self.controls], self.exported)
+        self.stored = find_stored(stages, self.exported)
         reads = find_reads(stages, self.stored)
         self._last_reads = {read: time for time, stage in enumerate(stages) for read in reads[stage]}
 
@@ -74,13 +73,6 @@ class Group:
                 rows += self.source_rows(stage) if stage.op == "stretch" else 0
                 lives[stage] = (stage.blocks * columns * rows, first, self._last_reads.get(stage, first))
         return place_maps(lives)
-
-
-def _controls(stages: Sequence[Stage], exported: Collection[Stage]) -> Stage | None:
-    """A 1x1 convolution that blending computes for itself."""
-    last = next((stage.inputs[0] for stage in stages if stage.op == "blend"), None)
-    fits = last and last in stages and last not in exported and last.op == "conv" and last.kernel_size == 1
-    return last if fits else None
 
 
 class Ending(NamedTuple):
@@ -132,10 +124,21 @@ def takes_winograd(stage: Stage, variant: Variant) -> bool:
 
 
 def layered_groups(stages: Sequence[Stage], traits: Traits, variant: Variant) -> list[Group]:
-    tiles = ((2 * GEMM_TILE[0] // stage.scale2, 2 * GEMM_TILE[1] // stage.scale2) for stage in stages)
     read_later = {read for stage in stages for read in stage.inputs}
     items = min(group_size(traits, variant), GEMM_TILE[0] * GEMM_TILE[1])
-    return [Group([stage], read_later).shaped(tile, items) for stage, tile in zip(stages, tiles, strict=True)]
+
+    def shaped(stage: Stage) -> Group:
+        group = Group([stage], read_later)
+        if stage.op in TEMPORAL_OPS:
+            return _cell_group(group, traits, variant)
+        return group.shaped((2 * GEMM_TILE[0] // stage.scale2, 2 * GEMM_TILE[1] // stage.scale2), items)
+
+    return [shaped(stage) for stage in stages]
+
+
+def _cell_group(group: Group, traits: Traits, variant: Variant) -> Group:
+    columns, rows = cell_tile(group_size(traits, variant))
+    return group.shaped((columns, rows), columns * rows)
 
 
 def fused_groups(stages: Sequence[Stage], traits: Traits, variant: Variant) -> list[Group]:
@@ -156,6 +159,9 @@ def fused_groups(stages: Sequence[Stage], traits: Traits, variant: Variant) -> l
 
 def _shapes(group: Group, traits: Traits, variant: Variant) -> Iterator[tuple[float, Group]]:
     """Each tile and number of items that fits in local memory, with its cost."""
+    if group.stages[0].op in TEMPORAL_OPS:
+        yield 0, _cell_group(group, traits, variant)
+        return
     budget = min(traits.local_memory - 256, variant.local_memory)  # drivers keep a little
     most = group_size(traits, variant)
     for tile in _tiles(group, variant):
@@ -183,14 +189,12 @@ def _cost(group: Group, local_bytes: int, variant: Variant) -> float:
         arithmetic = stage.macs * 4 / stage.scale2**2 / (2 if variant.precision == "half" else 1)
         if takes_winograd(stage, variant):
             work += _occupied(columns * ceil_div(rows, 2), group.items) * 2 * WINOGRAD_SHARE * arithmetic
-        elif stage.op == "conv" and stage is not group.controls:
+        elif stage.op == "conv":
             work += item_rows((columns, rows), group.items, variant.item_rows)[0] * arithmetic
         elif stage.op == "stretch":
             across = _occupied(columns * ceil_div(group.source_rows(stage), 12), group.items)  # at a usual ratio
             down = _occupied(ceil_div(columns, 4) * rows, group.items)
             work += across * STRETCH_COSTS[0] + down * STRETCH_COSTS[1]
-        elif stage.op in CELL_COSTS:
-            work += _occupied(columns * rows * 4 // stage.scale2**2, group.items) * CELL_COSTS[stage.op]
         elif stage in group.stored or stage.writes:
             work += _occupied(columns * rows, group.items) * (arithmetic + stage.blocks * BLOCK_COST)
         else:  # its reader has found the pixel already

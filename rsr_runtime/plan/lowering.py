@@ -4,16 +4,20 @@ from ..model import Model
 from .request import Request
 from .resources import DISPLAY
 from .stages import Stage
-from .temporal import stages_after, stages_before
+from .temporal import blend_stages, cell_stage, describe_stage, meter_stages, sharpen_stages, takes_one_launch
+from .variants import DESKTOP, Traits
 
 
-def lower(model: Model, request: Request, shape: str = "tiles") -> list[Stage]:
+def lower(model: Model, request: Request, shape: str = "tiles", traits: Traits = DESKTOP) -> list[Stage]:
     if not model.temporal:
         network = _network(model, {name: _input_stage(model, name) for name in model.inputs})
         return network + _finish(network[-1], request, shape)
-    *before, features = stages_before(model, request)
-    network = _network(model, {"features": features})
-    return before + network + stages_after(network[-1], request, packs=shape != "rows")
+    if shape == "tiles" and takes_one_launch(model, traits):
+        stages = [cell_stage(model, request)]
+    else:
+        network = _network(model, {"features": describe_stage(model, request)})
+        stages = network + blend_stages(model, request, network[-1], traits)
+    return [*meter_stages(request), *stages, *sharpen_stages(request)]
 
 
 def _network(model: Model, stages: dict[str, Stage]) -> list[Stage]:

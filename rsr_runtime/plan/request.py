@@ -89,6 +89,7 @@ class Request:
             "BGR": int(pixels.bgr),
             "SOURCE_GAIN": f"{gain!r}f",
             "TARGET_GAIN": f"{1.0 if pixels.raw else 1 / gain!r}f",
+            "SOURCE_IS_UNIT": int(pixels.element == "UINT8" and not self.open_options),
             "SHRINKS": int(self.resample == "shrink"),
             **({"SWIZZLED(pixel)": swizzled} if pixels.swizzle != PLAIN_SWIZZLE else {}),
         }

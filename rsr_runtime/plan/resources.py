@@ -10,14 +10,15 @@ from .request import ELEMENT_BYTES, Picture
 
 
 class Count(NamedTuple):
-    """(the geometry's field `of` + `add`) / `per`, rounded up. With no field, that counts as 0."""
+    """(the geometry's field `of` + `add`) / `per`, rounded up, then by `times`. With no field, that counts as 0."""
 
     of: str = ""
     add: int = 0
     per: int = 1
+    times: int = 1
 
     def at(self, geometry: Geometry) -> int:
-        return -(-((getattr(geometry, self.of) if self.of else 0) + self.add) // self.per)
+        return -(-((getattr(geometry, self.of) if self.of else 0) + self.add) // self.per) * self.times
 
 
 ONE = Count(add=1)

@@ -9,7 +9,6 @@ from .resources import DISPLAY, Extent, Resource, gate_buffer, maps_buffer
 from .row_steps import RowSteps, Strips, apron, canvas_buffer, winograd_products
 from .stages import SOURCES, Stage, ceil_div, find_margins, grid_margin, round_up, with_sources
 from .steps import Plan, Section, Step, order_passes, picture_resources
-from .temporal import temporal_buffers
 from .tile_steps import StoredMap, TileSteps
 from .tiles import launch_margins, store_maps
 from .variants import Traits, Variant
@@ -44,11 +43,8 @@ def plan_rows(stages: list[Stage], model: Model, request: Request, traits: Trait
     if gate:
         resources |= {"gate": gate_buffer(gate.blocks, strips.step), "spills": _spills_buffer(strips, gate)}
 
-    if model.temporal:
-        resources |= temporal_buffers(request, strips.margin)
-
     rows = RowSteps(model, request, traits, variant, strips, resources)
-    tiles = TileSteps(model, traits, Variant(), stored, resources, request, strips.margin)
+    tiles = TileSteps(model, traits, Variant(), stored, resources, request)
     steps = [_whole_launch(tiles, stage) for stage in first] + rows.steps(launches)
     if gate:
         steps.insert(1, tiles.excite(gate, strips.step))

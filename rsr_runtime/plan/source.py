@@ -53,8 +53,9 @@ def _join(plan: Plan, step: Step, head: list[str], access: tuple[str, str], entr
     used = {resource.name for resource in step.resources}
     pictures = [resource for resource in step.resources if resource.is_picture]
     sections: list[Section] = []
-    if pictures or "samples" in used:  # other steps are the same for every format, and compile once
-        defines |= plan.request.defines() | {f"USES_{picture.name.upper()}": 1 for picture in pictures}
+    if pictures:  # other steps are the same for every format, and compile once
+        defines |= plan.request.defines()
+        defines |= {f"USES_{name.upper()}": 1 for name in sorted(used)}
         defines |= {f"{picture.name.upper()}_ELEMENT": picture.format for picture in pictures}
         if plan.request.open_options:
             sections.append(Section(("options.glsl",), {}))
@@ -64,6 +65,7 @@ def _join(plan: Plan, step: Step, head: list[str], access: tuple[str, str], entr
     for picture in pictures:
         if picture.lifetime == "input":
             names: Defines = {"PICTURE": picture.name, "FETCH": f"fetch_{picture.name}"}
+            names = {**names, "TEXEL": f"texel_{picture.name}"}
             layout: Defines = {"PICTURE_ELEMENT": picture.format, "PICTURE_CHANNELS": picture.channels}
             sections.append(Section((access[1],), {**names, **layout}))
     sections += [Section((file,), {}) for name, file in LIBRARIES.items() if name in used]

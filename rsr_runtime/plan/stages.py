@@ -12,8 +12,8 @@ SOURCES = ("unpack", "depth")
 CONVOLUTIONS = ("conv", "conv_transpose")
 RESAMPLERS = ("resample", "stretch", "thumbnail")
 NEIGHBOURHOODS = (*CONVOLUTIONS, *RESAMPLERS, "pool", "resize", "cas")
-FILLERS = (*CONVOLUTIONS, "stretch", "describe", "blend")  # they fill a map, and have no function for one value
-POINTWISE = ("add", "qcu", "concat", "se_gate", "pack", "save", "enlarge")
+FILLERS = (*CONVOLUTIONS, "stretch", "describe")  # they fill a map, and have no function for one value
+POINTWISE = ("add", "qcu", "concat", "se_gate", "pack", "save", "enlarge", "blend")
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +64,7 @@ class Stage:
                 return margin + 1
             case "pool":
                 return 2 * margin + 1
-            case "shuffle" | "blend":
+            case "shuffle":
                 return ceil_div(margin, 2)
             case "resize" | "conv_transpose":
                 return ceil_div(margin, self.factor) + 1
@@ -93,7 +93,7 @@ def find_margins(stages: Sequence[Stage]) -> dict[Stage, int]:
     """How far past its region each map is needed, in its own pixels. Maps of earlier launches are among them."""
     margins = {stage: stage.margin for stage in stages}
     for stage in reversed(stages):
-        if stage.op in ("conv_transpose", "blend"):
+        if stage.op == "conv_transpose":
             margins[stage] = round_up(margins[stage], 2)
         for read in stage.inputs:
             margins[read] = max(margins.get(read, 0), stage.input_margin(margins[stage]))

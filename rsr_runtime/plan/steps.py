@@ -131,8 +131,6 @@ def picture_resources(request: Request) -> dict[str, Resource]:
 def order_passes(steps: Sequence[Step], gate: int | None) -> tuple[Pass, ...]:
     """`gate` is the step that needs every band's sums before any band can finish."""
     numbers = tuple(range(len(steps)))
-    if any(resource.lifetime == "persistent" for resource in steps[0].reads):  # before any band overwrites it
-        return Pass(numbers[:1], banded=False), Pass(numbers[1:], banded=True)
     if gate is None:
         return (Pass(numbers, banded=True),)
     before, after = numbers[:gate], numbers[gate + 1 :]

@@ -8,17 +8,26 @@ import numpy as np
 
 from ..model import Model
 from . import weights as layouts
+from .cell_source import cell_defines, layer_sections
 from .fusion import Ending, Group, element_bytes, find_ending, group_size, item_rows, takes_winograd
 from .request import ELEMENT_BYTES, Request
 from .resources import ONE, RENDER, Count, Grid, Resource, weights_buffer
-from .stages import CONVOLUTIONS, FILLERS, Stage, ceil_div, round_up
+from .stages import CONVOLUTIONS, Stage, ceil_div, round_up
 from .steps import Section, Step, WeightTable, picture_traffic, stage_defines, step_name
-from .temporal import library_sections, sample_rows, state_traffic
+from .temporal import ONLY_IF, TEMPORAL_OPS, state_traffic, window_size
 from .variants import Traits, Variant
 
 MAX_ITEM_BLOCKS = 4
 GEMM_CHUNK = 4
 LONGEST_LOOP = 1400  # instructions; two or three such loops fit in an instruction cache of 32 KB
+# The files of kernels/temporal, and then of kernels/tiles, that each stage builds on.
+TEMPORAL_FILES = {
+    "meter": ((), ()),
+    "cell": (("lanes", "light", "cell"), ("cell_pixels", "cell_loads", "cell_stores")),
+    "describe": (("lanes", "light", "cell"), ("store", "cell_pixels", "cell_loads")),
+    "blend": (("lanes", "light", "cell"), ("cell_pixels", "cell_loads", "cell_stores")),
+    "sharpen": (("lanes", "light", "sharpen"), ("cell_pixels",)),
+}
 WHOLE_ROW = 1 << 20
 
 
@@ -56,6 +65,9 @@ class _Draft:
     margin: int = 0
     pool: int = 1
     staging: int = 1
+    only_if: str = ""
+    half_weights: bool = False  # even for float arithmetic, so that they fit a uniform block
+    defines: dict[str, int | str] = field(default_factory=dict)
     sections: list[Section] = field(default_factory=list)
     runs: list[int] = field(default_factory=list)  # the numbers of the stages that have a RUN
     reads: list[Resource] = field(default_factory=list)
@@ -89,7 +101,6 @@ class TileSteps:
     stored: Mapping[Stage, StoredMap]
     resources: Mapping[str, Resource]
     request: Request
-    sample_margin: int = 0  # for a temporal model: the cells past a band that read the frame's samples
 
     @property
     def _items(self) -> int:
@@ -99,7 +110,6 @@ class TileSteps:
         offsets, pool = group.pool
         tile = (1, 1) if group.stages[0].op == "thumbnail" else group.tile
         draft = _Draft(items=group.items, grid=group.grid, tile=tile, margin=margin, pool=max(pool, 1))
-        draft.sections += library_sections(group.stages)
         accessors = {stage: self._load(draft, stage, number) for number, stage in enumerate(group.imported)}
         ending = find_ending(group) if self.model.border == "clamp" else None
         for number, stage in enumerate(group.stages):
@@ -120,6 +130,9 @@ class TileSteps:
                 defines |= {"IN0": accessors[ending.shuffled], "IN1": accessors[ending.enlarged]}
                 self._add_ending(draft, ending, defines)
                 draft.runs.append(number)
+            elif stage.op in TEMPORAL_OPS:
+                self._add_temporal(draft, stage, defines)
+                draft.runs.append(number)
             elif not (ending and stage is ending.pack):
                 self._add_stage(draft, stage, group, defines)
                 if stage in group.stored or stage.writes:
@@ -128,9 +141,10 @@ class TileSteps:
         if any("tiles/conv_tensor.cl" in section.files for section in draft.sections):
             draft.sections.insert(0, Section(("tiles/mma.cl",), {}))
         groups = group.grid.across(margin, tile[0]), group.grid.down_band(margin, tile[1])
-        if group.stages[0].op == "compare":
-            groups = groups[0], sample_rows(self.request, self.sample_margin, tile[1] // 2)
-        macs = sum(stage.macs for stage in group.stages)
+        first = group.stages[0].op
+        if first == "meter":
+            groups = ONE, ONE
+        macs = self.model.macs_per_pixel if first == "cell" else sum(stage.macs for stage in group.stages)
         maps = (*group.imported, *group.exported)
         moved = sum(stage.elements_per_quad * ELEMENT_BYTES[self.stored[stage].buffer.format] for stage in maps)
         return self._finish(draft, step_name(group.stages), groups, macs, moved)
@@ -174,14 +188,27 @@ class TileSteps:
             defines["WEIGHTS_AT"] = draft.table.add(layouts.per_channel(stage, "bias", 4 * stage.blocks))
         elif stage.op == "stretch":
             files, defines["SOURCE_ROWS"] = ["store", "filter", "stretch"], group.source_rows(stage)
-        elif stage.op in FILLERS:
-            files, defines["PACKS"] = ["store", stage.op], int("target" in stage.writes)
-            defines["CONTROLS_AT_ONCE"] = int(group.controls is not None)
         elif stage.op == "resample":
             files.insert(0, "filter")
         elif stage.op == "thumbnail":
             files, draft.staging = ["store", "group_sum", "filter", "thumbnail"], draft.items
         draft.add(files, defines)
+
+    def _add_temporal(self, draft: _Draft, stage: Stage, defines: dict[str, int | str]) -> None:
+        draft.defines, draft.only_if = cell_defines(self.model), ONLY_IF.get(stage.op, "")
+        libraries, helpers = TEMPORAL_FILES[stage.op]
+        draft.sections.append(Section(tuple(f"temporal/{name}.cl" for name in libraries), {}))
+        if stage.op == "meter":
+            draft.staging = draft.items
+        elif stage.op != "sharpen":
+            columns, rows = window_size(draft.tile)
+            draft.pool, defines["WINDOW_PITCH"] = columns * rows, columns
+        if stage.op == "cell":
+            layers = layer_sections(self.model, draft.table)
+            draft.sections += layers
+            defines["LAYERS"] = " ".join(f"layer = {each.defines['LAYER']}(ARGUMENTS layer);" for each in layers)
+            draft.half_weights = draft.table.array().nbytes > self.traits.constant_memory
+        draft.add([*helpers, stage.op], defines)
 
     def _add_ending(self, draft: _Draft, ending: Ending, defines: dict[str, int | str]) -> None:
         bias = draft.table.add(layouts.per_channel(ending.picture, "bias", 4))
@@ -189,9 +216,6 @@ class TileSteps:
 
     def _convolution(self, stage: Stage, group: Group) -> _Convolution:
         blocks = layouts.register_block(stage.blocks, MAX_ITEM_BLOCKS)
-        if stage is group.controls:
-            slices: dict[str, int | str] = {"MOST_SLICES": _most_slices(stage, stage.blocks)}
-            return _Convolution("controls", slices, layouts.tile_kernel(stage, stage.blocks), stage.blocks)
         if stage.op == "conv_transpose":
             return _Convolution(stage.op, {}, layouts.item_kernel(stage, stage.blocks, 1), stage.blocks)
         if self.variant.shape == "layered":
@@ -213,9 +237,9 @@ class TileSteps:
         kernel = layouts.item_kernel(stage, padded, blocks, winograd)
         return _Convolution("conv_winograd" if winograd else "conv", defines, kernel, padded)
 
-    def _weights(self, table: WeightTable) -> list[Resource]:
+    def _weights(self, table: WeightTable, halves: bool) -> list[Resource]:
         precision = self.variant.precision
-        weights = table.array().astype(np.float16 if precision == "half" else np.float32)
+        weights = table.array().astype(np.float16 if halves else np.float32)
         weights = layouts.padded(weights, round_up(weights.size, 16 // weights.itemsize))
         # Constant memory is fast only while all items read the same address.
         broadcast = precision != "tensor" and self.variant.shape != "layered"
@@ -223,7 +247,9 @@ class TileSteps:
         return [weights_buffer(weights, kind, 4)] if weights.size else []
 
     def _finish(self, draft: _Draft, name: str, groups: tuple[Count, Count], macs: float = 0, moved: float = 0) -> Step:
+        half_weights = draft.half_weights or self.variant.precision == "half"
         defines: dict[str, int | str] = {
+            "HALF_WEIGHTS": int(half_weights),
             "ZERO_BORDER": int(self.model.border == "zero"),
             "HALF_MAPS": int(self.variant.precision != "float"),
             "HALF_MATH": int(self.variant.precision == "half"),
@@ -236,15 +262,13 @@ class TileSteps:
             "STAGING_SIZE": draft.staging,
             "STAGES": " BARRIER; ".join(f"run{number}(ARGUMENTS item);" for number in draft.runs),
         }
-        if self.model.temporal:
-            defines["SAMPLE_MARGIN"] = self.sample_margin
-        reads = tuple(dict.fromkeys(draft.reads + self._weights(draft.table)))
+        reads = tuple(dict.fromkeys(draft.reads + self._weights(draft.table, half_weights)))
         writes = tuple(dict.fromkeys(draft.writes))
         outside = picture_traffic(reads + writes, self.model.scale) + state_traffic(reads + writes)
         return Step(
             name=name,
             shape="tiles",
-            defines=defines,
+            defines=defines | draft.defines,
             sections=tuple(draft.sections),
             reads=reads,
             writes=writes,
@@ -253,4 +277,5 @@ class TileSteps:
             local_bytes=draft.pool * element_bytes(self.variant) + draft.staging * 16,
             macs=macs,
             traffic=moved + outside,
+            only_if=draft.only_if,
         )

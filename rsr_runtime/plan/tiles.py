@@ -9,7 +9,7 @@ from .request import Request
 from .resources import Grid, gate_buffer, maps_buffer
 from .stages import Stage, grid_margin
 from .steps import MapPlace, Plan, Step, order_passes, picture_resources
-from .temporal import temporal_buffers
+from .temporal import state_resources, temporal_passes
 from .tile_steps import WHOLE_ROW, StoredMap, TileSteps
 from .variants import GPU_SCRATCH, Traits, Variant
 
@@ -21,10 +21,9 @@ def plan_tiles(groups: Sequence[Group], model: Model, request: Request, traits: 
     gate = next((stage for group in groups for stage in group.stages if stage.op == "se_gate"), None)
     if gate:
         resources["gate"] = gate_buffer(gate.blocks, WHOLE_ROW)
-    sample_margin = max(map(_sample_margin, groups, margins))
     if model.temporal:
-        resources |= temporal_buffers(request, sample_margin)
-    builder = TileSteps(model, traits, variant, stored, resources, request, sample_margin)
+        resources |= state_resources()
+    builder = TileSteps(model, traits, variant, stored, resources, request)
     steps: list[Step] = []
     gate_step = None
     for group, margin in zip(groups, margins, strict=True):
@@ -35,7 +34,7 @@ def plan_tiles(groups: Sequence[Group], model: Model, request: Request, traits: 
     nodes = {stage.node.name: (stage, where) for stage, where in stored.items() if stage.node}
     return Plan(
         steps=tuple(steps),
-        passes=order_passes(steps, gate_step),
+        passes=temporal_passes(steps) if model.temporal else order_passes(steps, gate_step),
         request=request,
         variant=variant,
         grid=groups[0].grid,
@@ -44,11 +43,6 @@ def plan_tiles(groups: Sequence[Group], model: Model, request: Request, traits: 
         band_margin=max((where.band_margin for _, where in nodes.values()), default=0),
         places={name: MapPlace(where.at, stage.channels, stage.scale2) for name, (stage, where) in nodes.items()},
     )
-
-
-def _sample_margin(group: Group, launch_margin: int) -> int:
-    readers = [stage for stage in group.stages if "samples" in stage.reads]
-    return max((launch_margin + grid_margin(stage, group.margins[stage]) for stage in readers), default=0)
 
 
 def launch_margins(groups: Sequence[Group]) -> list[int]:

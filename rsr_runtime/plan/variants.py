@@ -16,8 +16,12 @@ class Traits:
     constant_memory: int = 16384
     buffer_limit: int = 128 << 20  # the most that one buffer should take; larger frames go in bands
     largest_buffer: int = 128 << 20  # the most that one can take
+    step_outputs: int = 8  # images and storage buffers that one shader may have
     vector_width: int = 0  # floats in a register, on a CPU that takes row kernels
     workers: int = 1
+
+
+DESKTOP = Traits()
 
 
 @dataclass(frozen=True)

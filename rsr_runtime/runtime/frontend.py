@@ -8,8 +8,8 @@ import numpy as np
 
 from ..model import ModelSource, load_model
 from ..plan.frame import Constants
+from ..plan.resources import CELLS
 from ..plan.schedule import Schedule
-from ..plan.temporal import kept_share
 from .backend import Device
 from .options import Options, Size, Viewport, checked_output_size, checked_sharpness, read_options, whole_numbers
 from .pipeline import Framing, Pipeline
@@ -87,8 +87,9 @@ class Frontend(ABC):
     def history_kept(self) -> np.ndarray:
         """For each 2x2 pixels of the last result, top row first: the share of it that came from history, in 0..1."""
         missing = "there is no history; upscale a frame with a temporal model first"
-        schedule, history = self._read("history", missing)
-        return kept_share(schedule.geometry, history, self._read("warped", missing)[1])
+        schedule, levels = self._read("kept", missing)
+        rows, columns = CELLS.down(1).at(schedule.geometry), CELLS.across(0, 1).at(schedule.geometry)
+        return np.frombuffer(levels, np.uint8, rows * columns).reshape(rows, columns) / np.float32(255)
 
     @abstractmethod
     def _read(self, name: str, missing: str) -> tuple[Schedule, bytes]:

@@ -1,0 +1,455 @@
+// One cell of 2x2 display pixels through one frame: the arithmetic of training/temporal/step.py, for every device.
+//
+// Work     Nothing here loads or stores. A device calls, in this order, place_cell, follow_motion, gather_cell,
+//          cell_features, its network and blend_cell, and between them fills Surfaces, Past and Window.
+// Types    Those of lanes.cl. Widths mix only through its functions, and no branch depends on a cell's values.
+// Defines  From the table in model/temporal.py: TABLE_ constants; FEATURE_ and CONTROL_ of each name, 1 if the model has
+//          it; and the fields and order of Features and Controls. The compiler drops what a model does not name.
+
+STRUCT(Features, FEATURE_FIELDS);
+STRUCT(Controls, CONTROL_FIELDS);
+STRUCT(Inputs, real of[FEATURE_COUNT];);
+STRUCT(Outputs, real of[CONTROL_COUNT];);
+
+#define EACH_CHANNEL(c) EACH(c, 4) if (c < 3 || ALPHA != NO_ALPHA)
+
+FUNCTION real4 saturated(real4 values) { return clamp(values, K(0.0f), K(1.0f)); }
+FUNCTION real4 towards(real4 from, real4 to, real4 share) { return from + (to - from) * share; }
+FUNCTION real sum2(real2 values) { return x_of(values) + y_of(values); }
+FUNCTION real sum4(real4 values) { return sum2(front(values) + back(values)); }
+FUNCTION real mean(real4 values) { return K(0.25f) * sum4(values); }
+FUNCTION real4 for_columns(real2 values) { return join(values, values); }
+FUNCTION real4 for_rows(real2 values) { return join(both(x_of(values)), both(y_of(values))); }
+FUNCTION real4 absolute(real4 values) { return max(values, -values); }  // packed halves have no fabs
+
+FUNCTION real lowest_of(real4 values) {
+    real2 lower = min(front(values), back(values));
+    return min(x_of(lower), y_of(lower));
+}
+
+FUNCTION real highest_of(real4 values) {
+    real2 higher = max(front(values), back(values));
+    return max(x_of(higher), y_of(higher));
+}
+
+// ---- Where the cell lies, and where it was
+
+// Display pixels for each render pixel.
+FUNCTION float ratio_x(Frame frame) { return TO_FLOAT(frame.out_width) / TO_FLOAT(frame.width); }
+FUNCTION float ratio_y(Frame frame) { return TO_FLOAT(frame.out_height) / TO_FLOAT(frame.height); }
+FUNCTION float stride_x(Frame frame) { return TO_FLOAT(frame.width) / TO_FLOAT(frame.out_width); }
+FUNCTION float stride_y(Frame frame) { return TO_FLOAT(frame.height) / TO_FLOAT(frame.out_height); }
+
+// The centre, in display pixels. It lies between the samples (left, top) and the next, by `across` and `down`.
+STRUCT(Place, full x; full y; full left; full top; full across; full down;);
+
+FUNCTION Place place_cell(Frame frame, full column, full row) {
+    Place place;
+    place.x = 2.0f * column + 1.0f;
+    place.y = 2.0f * row + 1.0f;
+    full x = place.x * stride_x(frame) + (frame.jitter_x - 0.5f), y = place.y * stride_y(frame) + (frame.jitter_y - 0.5f);
+    place.left = floor(x + TABLE_WINDOW_NUDGE);
+    place.top = floor(y + TABLE_WINDOW_NUDGE);
+    place.across = x - place.left;
+    place.down = y - place.top;
+    return place;
+}
+
+// Those four samples: nearness as pixels/depth.cl gives it, the mask in 0..1, and vectors that are not yet scaled.
+STRUCT(Surfaces, full nearness[4]; full reactive[4]; full motion_x[4]; full motion_y[4];);
+STRUCT(Vector, full x; full y;);
+
+// In display pixels, for a sample at (column, row) whose depth is `raw` as in pixels/depth.cl.
+FUNCTION Vector reprojected(Frame frame, full column, full row, full raw) {
+    full x = (column + (0.5f - frame.jitter_x)) * (2.0f / TO_FLOAT(frame.width)) - 1.0f;
+    full y = 1.0f - (row + (0.5f - frame.jitter_y)) * (2.0f / TO_FLOAT(frame.height));
+    full last_x = frame.last_x_by_one + frame.last_x_by_x * x + frame.last_x_by_y * y + frame.last_x_by_depth * raw;
+    full last_y = frame.last_y_by_one + frame.last_y_by_x * x + frame.last_y_by_y * y + frame.last_y_by_depth * raw;
+    full last_w = frame.last_w_by_one + frame.last_w_by_x * x + frame.last_w_by_y * y + frame.last_w_by_depth * raw;
+    full inverse = 1.0f / max(last_w, 0.0f);  // what was behind the camera gets no usable vector
+    Vector moved;
+    moved.x = (last_x * inverse - x) * (0.5f * TO_FLOAT(frame.out_width));
+    moved.y = (y - last_y * inverse) * (0.5f * TO_FLOAT(frame.out_height));
+    return moved;
+}
+
+// (x, y) is where the centre was, and `trust` how far the history there may be used at all.
+STRUCT(Passage, full x; full y; real2 fraction; real trust; real speed; real distance;);
+
+// Within a surface this interpolates. At an edge the nearer surface prevails, so that its outline moves with it.
+FUNCTION Passage follow_motion(Frame frame, Place place, Surfaces surfaces) {
+    real4 nearness = four(narrow(surfaces.nearness[0]), narrow(surfaces.nearness[1]), narrow(surfaces.nearness[2]),
+                          narrow(surfaces.nearness[3]));
+    real4 lead = saturated(nearness * all4(K(16.0f) / sum4(nearness)) - K(4.0f));
+    real2 next = pair(narrow(place.across), narrow(place.down)), first = K(1.0f) - next;
+    real4 tent = for_columns(pair(x_of(first), x_of(next))) * for_rows(pair(y_of(first), y_of(next)));
+    real4 shares = (tent + K(TABLE_LEAST_SHARE)) * (K(1.0f) + K(TABLE_FOREGROUND_WEIGHT) * lead * lead);
+    full total = widen(part(shares, 0)), across = total * surfaces.motion_x[0], down = total * surfaces.motion_y[0];
+    full reactive = total * surfaces.reactive[0];
+    EACH(k, 3) {
+        full share = widen(part(shares, k + 1));
+        total += share;
+        across += share * surfaces.motion_x[k + 1];
+        down += share * surfaces.motion_y[k + 1];
+        reactive += share * surfaces.reactive[k + 1];
+    }
+    full inverse = 1.0f / total;
+    across *= inverse;
+    down *= inverse;
+    if (HAS_MOTION == 1) {
+        across = (across * frame.motion_scale_x + frame.motion_offset_x) * (frame.display_motion == 1 ? 1.0f : ratio_x(frame));
+        down = (down * frame.motion_scale_y + frame.motion_offset_y) * (frame.display_motion == 1 ? 1.0f : ratio_y(frame));
+    }
+    full travel = fabs(across) + fabs(down);
+
+    Passage passage;
+    passage.x = place.x + unless_over(travel, TABLE_MAX_MOTION, across);
+    passage.y = place.y + unless_over(travel, TABLE_MAX_MOTION, down);
+    passage.fraction = pair(narrow(passage.x - floor(passage.x)), narrow(passage.y - floor(passage.y)));
+    full to_right = TO_FLOAT(2 * WIDTH_OF(CELLS)) - passage.x, to_bottom = TO_FLOAT(2 * HEIGHT_OF(CELLS)) - passage.y;
+    full trust = clamp(min(min(min(passage.x, passage.y), to_right), to_bottom), 0.0f, 1.0f) * (1.0f - frame.reset);
+    if (HAS_REACTIVE == 1) trust *= clamp(1.0f - reactive * inverse, 0.0f, 1.0f);
+    passage.trust = narrow(unless_over(travel, TABLE_MAX_MOTION, trust));
+    passage.speed = narrow(unless_over(travel, TABLE_MAX_MOTION, travel / (travel + TABLE_HALF_SPEED) * trust));
+    full nearest = widen(sum4(shares * nearness)) * inverse;
+    passage.distance = narrow(clamp(-TABLE_DISTANCE_PER_STOP * log2(nearest), 0.0f, 1.0f));
+    return passage;
+}
+
+// The history's filter: a cubic without its corners, as five bilinear taps for each pixel. The inner tap lies `inner`
+// past the texel before the pixel's place, and the arms one texel before that texel and two after it. Each arm adds its
+// weight of its difference from the inner tap, so flat colour stays exact in halves. Pairs are x, y.
+STRUCT(Cubic, real2 inner; real2 before; real2 after;);
+
+FUNCTION Cubic warp_taps(real2 fraction) {
+    real2 rest = K(1.0f) - fraction, outer = K(TABLE_WARP_SHARPNESS) * fraction * rest, middle = K(1.0f) - outer;
+    real2 next = (K(-2.0f - TABLE_WARP_SHARPNESS) * fraction + K(3.0f + 2.0f * TABLE_WARP_SHARPNESS)) * fraction;
+    real2 arm = outer * pair(y_of(middle), x_of(middle)) * both(K(1.0f) / (K(1.0f) - x_of(outer) * y_of(outer)));
+    Cubic cubic;
+    cubic.inner = (next - K(TABLE_WARP_SHARPNESS)) * fraction / middle;
+    cubic.before = arm * rest;
+    cubic.after = arm * fraction;
+    return cubic;
+}
+
+// ---- The frame beside the history
+
+// The 4x4 samples, row by row, for each channel.
+STRUCT(Window, real of[64];);
+
+// What the last frame left, read where the cell was.
+STRUCT(Past,
+    Pixels soft;          // the cubic's inner tap, which cannot ring
+    Pixels sharpening;    // what its arms add to that
+    Pixels at_samples;    // one tap where each of the middle four samples was
+    real luma[16];        // the same at all samples, for FEATURE_SURROUND
+    real4 memory;
+    real4 hidden;         // as stored, in 0..1
+    real4 hidden_around;  // the mean of four such taps, for FEATURE_HIDDEN_AROUND
+);
+
+// All that features and blending are made from.
+STRUCT(Cell, Passage passage; real2 phase; Pixels soft; Pixels sharpening; Pixels history;
+    Pixels enlarged; Pixels bend_x; Pixels bend_y; real twist[4]; real low[4]; real high[4];
+    real4 coverage; Pixels near_samples; Pixels errors; Pixels wide_error; Pixels narrow_error;
+    real4 new_luma; real4 old_luma; real root; real visible; real error_size; real unrest; real age;);
+
+// Weights of the first and the second of the middle samples, each at the two columns of pixels and then the two rows.
+STRUCT(Spread, real4 first; real4 second;);
+
+FUNCTION real4 spread(real4 samples, Spread weights) {
+    real4 rows = for_rows(pair(part(samples, 0), part(samples, 2))) * for_columns(front(weights.first))
+               + for_rows(pair(part(samples, 1), part(samples, 3))) * for_columns(front(weights.second));
+    return for_columns(front(rows)) * for_rows(back(weights.first)) + for_columns(back(rows)) * for_rows(back(weights.second));
+}
+
+FUNCTION real4 bump(real4 away) {
+    real4 within = saturated(absolute(away));
+    return K(1.0f) + within * within * (K(2.0f) * within - K(3.0f));
+}
+
+FUNCTION real4 luma(Pixels pixels) { return (pixels.of[0] + pixels.of[1] + pixels.of[2]) * K(1.0f / 3.0f); }
+
+// A change of hue or of alpha counts as a change of light does. This is three times the step's size.
+FUNCTION real4 total_size(Pixels differences) {
+    real4 sum = absolute(differences.of[0]);
+    EACH_CHANNEL(c) if (c > 0) sum += absolute(differences.of[c]);
+    return sum;
+}
+
+// The middle two samples come first, so that they are a pair.
+FUNCTION real4 window_row(Window window, int channel, int row) {
+    int at = 16 * channel + 4 * row;
+    return four(window.of[at + 1], window.of[at + 2], window.of[at], window.of[at + 3]);
+}
+
+// Of such a row, at the two columns of pixels.
+FUNCTION real2 weighed(real4 row, real4 inner, real4 outer) {
+    return both(part(row, 0)) * front(inner) + both(part(row, 1)) * back(inner)
+         + both(part(row, 2)) * front(outer) + both(part(row, 3)) * back(outer);
+}
+
+FUNCTION Cell gather_cell(Frame frame, Place place, Passage passage, Window window, Past past) {
+    Cell cell;
+    cell.passage = passage;
+    cell.phase = pair(narrow(place.across), narrow(place.down));
+    real4 trust = all4(passage.trust);
+
+    // Where the two columns of pixels lie past the first middle sample, and then the two rows.
+    real2 ratio = pair(narrow(max(ratio_x(frame), 1.0f)), narrow(max(ratio_y(frame), 1.0f)));
+    real4 t = for_rows(cell.phase) + for_rows(K(1.0f) / ratio) * for_columns(pair(K(-0.5f), K(0.5f)));
+    real4 inside = saturated(t), parabola = t * (K(0.5f) * t - K(0.5f));
+    Spread wide, tight;
+    wide.first = K(1.0f) - inside;
+    wide.second = inside;
+    tight.first = bump(t * for_rows(ratio));
+    tight.second = bump(t * for_rows(ratio) - for_rows(ratio));
+    cell.coverage = for_columns(front(tight.first + tight.second)) * for_rows(back(tight.first + tight.second));
+
+    // Catmull-Rom is a line between the middle samples, plus a parabola times their second differences.
+    real4 line = join(K(1.0f) - front(t), front(t)), bend_outer = join(front(wide.first), front(inside));
+    real4 bend_inner = K(1.0f) - K(3.0f) * bend_outer;
+    real4 cubic_inner = line + for_columns(front(parabola)) * bend_inner, cubic_outer = for_columns(front(parabola)) * bend_outer;
+    // A B-spline's slope is the middle difference, less and plus these shares of the second differences.
+    real2 rest = K(1.0f) - cell.phase, early = K(0.5f) * rest * rest, late = K(0.5f) * cell.phase * cell.phase;
+    real between = K(1.0f) - x_of(early) - x_of(late);
+    real4 slope = four(x_of(early) - between, between - x_of(late), -x_of(early), x_of(late));
+
+    EACH_CHANNEL(c) {
+        real4 rows[4];
+        EACH(j, 4) rows[j] = window_row(window, c, j);
+        cell.low[c] = lowest_of(min(min(rows[0], rows[1]), min(rows[2], rows[3])));
+        cell.high[c] = highest_of(max(max(rows[0], rows[1]), max(rows[2], rows[3])));
+        real4 rise = rows[2] - rows[1], upper = rows[0] - rows[1] + rise, lower = rows[3] - rows[2] - rise;
+        real2 value[2], bend_x[2], bend_y[2];
+        EACH(j, 2) {
+            real4 bent = towards(upper, lower, all4(part(inside, 2 + j)));
+            real4 row = rows[1] + rise * all4(part(t, 2 + j)) + bent * all4(part(parabola, 2 + j));
+            bend_x[j] = weighed(row, bend_inner, bend_outer);
+            bend_y[j] = weighed(bent, cubic_inner, cubic_outer);
+            value[j] = both(part(row, 0)) * front(line) + both(part(row, 1)) * back(line) + front(parabola) * bend_x[j];
+        }
+        cell.enlarged.of[c] = join(value[0], value[1]);
+        cell.bend_x.of[c] = join(bend_x[0], bend_x[1]);
+        cell.bend_y.of[c] = join(bend_y[0], bend_y[1]);
+        real4 slopes = rise - upper * all4(y_of(early)) + lower * all4(y_of(late));
+        cell.twist[c] = sum2(front(slopes) * front(slope) + back(slopes) * back(slope));
+
+        // Comparing at the samples' own places tells real change from detail that lies between them.
+        real4 middle = join(front(rows[1]), front(rows[2]));
+        cell.errors.of[c] = (middle - past.at_samples.of[c]) * trust;
+        cell.wide_error.of[c] = spread(cell.errors.of[c], wide);
+        cell.narrow_error.of[c] = spread(cell.errors.of[c], tight);
+        cell.near_samples.of[c] = spread(middle, tight);
+        cell.history.of[c] = past.soft.of[c] + past.sharpening.of[c];
+    }
+    cell.soft = past.soft;
+    cell.sharpening = past.sharpening;
+
+    // HDR is mixed nearly as light, so its differences are scaled to what the eye sees at this brightness.
+    cell.new_luma = luma(cell.enlarged);
+    cell.old_luma = towards(cell.new_luma, luma(cell.history), trust);
+    real squared = max(K(0.5f) * mean(cell.new_luma + cell.old_luma), K(0.0f)) + K(TABLE_TOE);
+    cell.root = sqrt(squared);
+    cell.visible = all_cells(K(1.0f));
+    if (HDR == 1) cell.visible = K(0.5f) * rsqrt(squared);
+    cell.error_size = sum4(total_size(cell.wide_error)) * (K(1.0f / 12.0f) * cell.visible);
+    cell.unrest = part(past.memory, 0) * passage.trust;
+    cell.age = part(past.memory, 1) * passage.trust;
+    return cell;
+}
+
+// ---- Features
+
+FUNCTION real magnitude(real size, real middle) { return size / (size + middle); }
+FUNCTION real faintness(real size) { return size / (size + K(TABLE_FAINT)); }
+FUNCTION real softsign(real value) { return value / (K(1.0f) + fabs(value)); }
+
+FUNCTION real4 from_levels(real4 stored) { return stored * K(255.0f / TABLE_HIDDEN_ZERO) - K(1.0f); }
+
+// The cosine and sine of twice the angle of the cell's slope, fading to zero where it has none.
+FUNCTION real2 orientation(Cell cell) {
+    real2 old_rise = back(cell.old_luma) - front(cell.old_luma), old_sum = back(cell.old_luma) + front(cell.old_luma);
+    real2 new_rise = back(cell.new_luma) - front(cell.new_luma), new_sum = back(cell.new_luma) + front(cell.new_luma);
+    real2 across = pair(y_of(old_sum) - x_of(old_sum), y_of(new_sum) - x_of(new_sum)) * both(cell.visible);
+    real2 down = pair(sum2(old_rise), sum2(new_rise)) * both(cell.visible);
+    real xx = sum2(across * across), yy = sum2(down * down);
+    return pair(xx - yy, K(2.0f) * sum2(across * down)) * both(K(1.0f) / (xx + yy + K(TABLE_FLAT_SLOPE)));
+}
+
+// Slip is how far the errors follow the slopes, as they do where something moves against its vectors.
+FUNCTION Features with_surround(Features features, Cell cell, Window lumas, Past past, real colour_range) {
+    Window olds;
+    EACH(k, 16) olds.of[k] = past.luma[k];
+    real4 old[4], errors[4], sums[4];
+    EACH(j, 4) {
+        old[j] = window_row(olds, 0, j);
+        errors[j] = window_row(lumas, 0, j) - old[j];
+        sums[j] = window_row(lumas, 0, j) + old[j];
+    }
+    real scale = cell.visible * cell.passage.trust;
+    real size = mean(absolute(errors[0]) + absolute(errors[1]) + absolute(errors[2]) + absolute(errors[3])) * K(0.25f) * scale;
+    real lowest = lowest_of(min(min(old[0], old[1]), min(old[2], old[3])));
+    real old_range = (highest_of(max(max(old[0], old[1]), max(old[2], old[3]))) - lowest) * scale;
+    real relative = K(1.0f) / (colour_range + old_range + size + K(TABLE_FLAT));
+    real4 shape = all4(relative * scale);
+    EACH(j, 4) errors[j] *= shape;  // before any product, which halves would lose
+    real2 slip_x = both(K(0.0f));
+    EACH(j, 4) slip_x += front(errors[j]) * pair(part(sums[j], 1) - part(sums[j], 2), part(sums[j], 3) - part(sums[j], 0));
+    features.surround[0] = mean(errors[0] + errors[1] + errors[2] + errors[3]);
+    features.surround[1] = faintness(size);
+    features.surround[2] = K(4.0f) * relative * size;
+    features.surround[3] = relative * old_range;
+    features.surround[4] = sum2(slip_x) * part(shape, 0);
+    features.surround[5] = sum4(errors[1] * (sums[2] - sums[0]) + errors[2] * (sums[3] - sums[1])) * part(shape, 0);
+    return features;
+}
+
+// From the nine squares of four samples. Their diagonals' slopes are the axes' turned by 45 degrees.
+FUNCTION Features with_edge(Features features) {
+    real falls = all_cells(K(0.0f)), rises = falls, product = falls;
+    EACH(j, 3) EACH(i, 3) {
+        int at = 4 * j + i;
+        real falling = features.window[at + 5] - features.window[at], rising = features.window[at + 1] - features.window[at + 4];
+        falls += falling * falling;
+        rises += rising * rising;
+        product += falling * rising;
+    }
+    real inverse = K(1.0f) / (falls + rises + K(2.0f));
+    features.edge[0] = K(2.0f) * product * inverse;
+    features.edge[1] = (falls - rises) * inverse;
+    features.edge[2] = (falls + rises) * inverse;
+    return features;
+}
+
+FUNCTION Inputs cell_features(Frame frame, Cell cell, Window window, Past past) {
+    real trust = cell.passage.trust, speed = cell.passage.speed, visible = cell.visible, third = K(1.0f / 3.0f) * visible;
+    real level = mean(cell.new_luma), old_level = mean(cell.old_luma);
+    real4 old = cell.old_luma - all4(level), fresh = cell.new_luma - all4(level), error = luma(cell.narrow_error);
+    real colour_range = all_cells(K(0.0f)), drift = colour_range, mean_error = colour_range;
+    Pixels beyond;
+    EACH_CHANNEL(c) {
+        real sum = sum4(cell.wide_error.of[c]);
+        colour_range += cell.high[c] - cell.low[c];
+        drift += fabs(sum);
+        if (c < 3) mean_error += sum;
+        beyond.of[c] = max(max(cell.history.of[c] - all4(cell.high[c]), all4(cell.low[c]) - cell.history.of[c]), K(0.0f));
+    }
+    colour_range *= third;
+    mean_error *= K(0.25f) * third;
+    real sample_error = mean(total_size(cell.errors)) * third;
+    real relative = K(2.0f) / (colour_range + sample_error + K(TABLE_FLAT)), shape = relative * visible;
+    real usual = K(2.0f) * cell.unrest + K(TABLE_CALM);
+    real4 gain = all4(K(TABLE_GAIN) * visible), outside = beyond.of[0];
+    EACH_CHANNEL(c) if (c > 0) outside += beyond.of[c];
+    outside *= all4(trust * third);
+    real4 hidden = from_levels(past.hidden) * all4(trust);
+    Window lumas;
+    EACH(j, 4) {
+        real4 row = (window_row(window, 0, j) + window_row(window, 1, j) + window_row(window, 2, j)) * K(1.0f / 3.0f);
+        EACH(i, 4) lumas.of[4 * j + (i < 2 ? i + 1 : 3 * (i - 2))] = part(row, i);
+    }
+
+    Features features;
+    features.history_luma = gain * old;
+    features.frame_luma = gain * fresh;
+    features.error_luma = gain * error;
+    features.history_shape = clamp(all4(shape) * old, K(-4.0f), K(4.0f));
+    features.frame_shape = all4(K(2.0f) * shape) * fresh;
+    features.error_shape = all4(K(2.0f) * shape) * error;
+    features.coverage = cell.coverage;
+    features.outside = outside / (outside + K(TABLE_FAINT));
+
+    features.mean_error = K(TABLE_GAIN) * mean_error;
+    features.error_size = faintness(cell.error_size);
+    features.sample_error = faintness(sample_error);
+    features.mismatch = relative * sample_error;
+    features.drift = shape * K(1.0f / 12.0f) * drift;
+    features.surprise = magnitude(cell.error_size, usual);
+    features.mean_surprise = magnitude(fabs(mean_error), usual);
+
+    features.level = level;
+    if (HDR == 1) features.level = cell.root;
+    features.colour_range = colour_range / (colour_range + K(4.0f * TABLE_FAINT));
+    features.frame_contrast = faintness(mean(absolute(fresh)) * visible);
+    features.history_contrast = faintness(mean(absolute(cell.old_luma - all4(old_level))) * visible);
+    features.orientation = orientation(cell);
+    EACH(j, 4) {
+        real4 row = (window_row(lumas, 0, j) - all4(level)) * all4(shape);
+        EACH(i, 4) features.window[4 * j + (i < 2 ? i + 1 : 3 * (i - 2))] = part(row, i);
+    }
+    features.phase = K(2.0f) * cell.phase - K(1.0f);
+    features.density = all_cells(K(stride_x(frame) * stride_y(frame)));
+    features.hdr = all_cells(K(HDR));
+
+    features.trust = trust;
+    features.speed = speed;
+    features.stillness = trust * K(TABLE_CREEP) / (speed + K(TABLE_CREEP));
+    features.speed_change = K(4.0f) * fabs(speed - part(past.memory, 2) * trust);
+    features.uncovered = softsign(K(TABLE_UNCOVERING) * (cell.passage.distance - part(past.memory, 3))) * trust;
+    features.warp_blur = sum2(cell.passage.fraction * (K(1.0f) - cell.passage.fraction)) * (K(2.0f) * trust);
+
+    features.unrest = K(TABLE_GAIN) * cell.unrest;
+    features.age = cell.age;
+    features.hidden = front(hidden);
+    features.more_hidden = back(hidden);
+    if (FEATURE_HIDDEN_AROUND == 1) features.hidden_around = from_levels(past.hidden_around) * all4(trust);
+    if (FEATURE_SURROUND == 1) features = with_surround(features, cell, lumas, past, colour_range);
+    if (FEATURE_EDGE == 1) features = with_edge(features);
+
+    Inputs inputs;
+    LIST_FEATURES
+    return inputs;
+}
+
+// ---- Blending
+
+// `picture` is also the next history, and `shown` is the same with HDR's highlights lifted. `hidden` is in 0..1.
+STRUCT(Blended, Pixels picture; Pixels shown; real4 memory; real4 hidden; real kept;);
+
+// An infinite power gives 0, as it should.
+FUNCTION real4 sigmoid(real4 values) { return K(1.0f) / (K(1.0f) + exp2(K(-1.44269504f) * values)); }
+
+FUNCTION Blended blend_cell(Cell cell, Outputs outputs) {
+    Controls controls;
+    NAME_CONTROLS
+    real4 trust = all4(cell.passage.trust), keep = sigmoid(-controls.forget) * trust, correct = sigmoid(controls.correct);
+    real4 gates = sigmoid(four(controls.follow, controls.gather, controls.clip, controls.clip));
+    real4 resharpen = all4(softsign(controls.resharpen));
+
+    // A cubic B-spline is Catmull-Rom plus a sixth of its second derivative.
+    real4 bend = all4(controls.bend);
+    if (CONTROL_SHARPEN == 1) bend += K(1.0f) - K(2.0f) * sigmoid(controls.sharpen);
+    real4 bend_x = (bend + controls.bend_x + all4(controls.stretch)) * K(1.0f / 6.0f);
+    real4 bend_y = (bend + controls.bend_y - all4(controls.stretch)) * K(1.0f / 6.0f);
+    real4 twist = (controls.twist + all4(controls.shear)) * K(0.5f);
+
+    Blended blended;
+    blended.picture.of[3] = blended.shown.of[3] = all4(K(1.0f));
+    EACH_CHANNEL(c) {
+        real4 fresh = cell.enlarged.of[c] + bend_x * cell.bend_x.of[c] + bend_y * cell.bend_y.of[c];
+        if (CONTROL_TWIST + CONTROL_SHEAR > 0) fresh += twist * all4(cell.twist[c]);
+
+        // Summed apart, since halves would round each small change to the history away.
+        real4 change = cell.sharpening.of[c], low = all4(cell.low[c]), high = all4(cell.high[c]);
+        if (CONTROL_RESHARPEN == 1) change += resharpen * cell.sharpening.of[c];
+        if (CONTROL_FOLLOW == 1) change += all4(part(gates, 0)) * cell.wide_error.of[c];
+        if (CONTROL_CORRECT == 1) change += correct * cell.narrow_error.of[c];
+        if (CONTROL_GATHER == 1) change += all4(part(gates, 1)) * (cell.near_samples.of[c] - cell.coverage * cell.history.of[c]);
+        real4 old = cell.soft.of[c] + change;
+        if (CONTROL_CLIP == 1) old = towards(old, min(max(old, low), high), all4(part(gates, 2)));
+
+        // No pixel goes beyond both the samples and what it had. So there are no rings, and no fireflies in HDR.
+        real4 had = towards(low, cell.soft.of[c], trust), lowest = min(low, had), highest = max(high, had);
+        blended.picture.of[c] = blended.shown.of[c] = min(max(towards(fresh, old, keep), lowest), highest);
+        if (HDR == 1 && c < 3) blended.shown.of[c] = lifted(blended.picture.of[c], lowest, highest);
+    }
+
+    real unrest = cell.unrest + K(TABLE_UNREST_RATE) * (min(cell.error_size, K(TABLE_MAX_UNREST)) - cell.unrest);
+    blended.kept = mean(keep);
+    real age = blended.kept * (K(TABLE_AGEING) + K(1.0f - TABLE_AGEING) * cell.age);
+    blended.memory = four(unrest, age, cell.passage.speed, cell.passage.distance);
+    real4 hidden = join(controls.hidden, controls.more_hidden);
+    blended.hidden = (hidden / (K(1.0f) + absolute(hidden)) + K(1.0f)) * K(TABLE_HIDDEN_ZERO / 255.0f);
+    return blended;
+}
