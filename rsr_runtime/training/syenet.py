@@ -16,6 +16,7 @@ from .prelu import Prelu
 MEAN = (0.4488, 0.4371, 0.4040)
 OFFICIAL_PIXEL_SCALE = 255.0
 LEAK = 0.1
+DARKNESS = 8  # how much dimmer a low-light input is than the first weights expect
 
 
 def add_conv(
@@ -107,6 +108,10 @@ class Restorer(SyeNet):
             nn.Sequential(nn.PixelShuffle(2), self.make(width // 4, 3, 3)) if task == "isp" else self.make(width, 3, 3)
         )
         self.tail_warm = self.make(width, inputs, 3)
+        if task == "lowlight":
+            for layer in (next(self.head.block1.children()), self.head.block2):
+                if isinstance(layer, nn.Conv2d):  # ConvRep's batch norm finds the scale by itself
+                    layer.weight.data *= DARKNESS
 
     def interior(self, pixels: Tensor) -> Tensor:
         return self.tail(self.core(pixels))
