@@ -138,9 +138,9 @@ def test_a_barrier_comes_before_the_first_store_and_after_the_last(ctx):
 
 
 def test_no_buffer_passes_the_drivers_own_limit(ctx, monkeypatch):
-    limit, frame = 100_000, noise_bytes(70, 37, 4)
+    limit, frame = 60_000, noise_bytes(70, 37, 4)
     monkeypatch.setattr(Gl, "long_integer", lambda _, name: {0x90DE: limit}[name])
-    with TextureUpscaler(ctx, "fast", backend="glsl", output_size=(60, 120), plan="layered") as upscale:
+    with TextureUpscaler(ctx, "fast", backend="glsl", output_size=(60, 120)) as upscale:
         picture = download(upscale(upload(ctx, frame)))
         assert 0 < max(upscale._pipeline.backend._objects.buffer_sizes.values()) <= limit
     monkeypatch.undo()
