@@ -16,6 +16,7 @@ MEAN_REST = 100  # frames; a network can ruin a still picture too slowly for sho
 FAINT_SHARE = 0.1
 MISSING_VECTORS = 0.02
 METERING_ERROR = 1.2  # stops either way
+TONE_MAPPED_SHARE, TONE_MAPPED_STOPS = 0.15, 2  # on its curve, a brighter HDR clip passes for a tone-mapped one
 
 
 @dataclass(frozen=True)
@@ -113,7 +114,7 @@ class Windows:
             jitter=turned(place - origin),
             ratio=turned(ratio),
             reset=(times == 0).float(),
-            hdr=shot["hdr"].float(),
+            hdr=(shot["hdr"] & ~shot["tone_mapped"]).float(),
             pan=turned(-followed * sign[:, :, None, None]),
         )
         recorded = torch.zeros_like(shot["loops"])
@@ -166,13 +167,15 @@ def _variations(hdr: np.ndarray, rng: np.random.Generator, varied: bool) -> dict
     contrast = np.where(sometimes(FAINT_SHARE), rng.uniform(0.15, 0.6, count), rng.uniform(0.7, 1, count))
     contrast = np.where(sometimes(0.6) & ~hdr, contrast, 1)
     shifts = np.tile(np.int32([0, 10, 20]), (count, 1))
+    tone_mapped = sometimes(TONE_MAPPED_SHARE)
     return {
+        "tone_mapped": tone_mapped,
         "sign": np.where(sometimes(0.5, 2), -1.0, 1.0),
         "turned": sometimes(0.5),
         "shifts": rng.permuted(shifts, axis=1) if varied else shifts,
         "contrast": contrast,
         "black": rng.uniform(0, np.minimum(1 - contrast, 0.3)) * sometimes(0.5),
-        "gain": 2 ** (rng.uniform(-METERING_ERROR, METERING_ERROR, count) * varied),
+        "gain": 2 ** (rng.uniform(-METERING_ERROR, METERING_ERROR, count) * varied + TONE_MAPPED_STOPS * tone_mapped),
         "nearer": np.where(sometimes(0.5), rng.uniform(0.2, 1, count), 1),
         "has_vectors": ~sometimes(MISSING_VECTORS),
     }

@@ -213,7 +213,7 @@ def describe(names: tuple[str, ...], cell: Cell, frame: Frame, state: State) -> 
         "coverage": lambda: cell.coverage[:, 0],
         "outside": lambda: _magnitude(outside()),
         "mean_error": lambda: K.gain * mean_error,
-        "error_size": lambda: _magnitude(error_size),
+        "error_size": lambda: _magnitude(error_size, 2 * K.faint),
         "sample_error": lambda: _magnitude(sample_error),
         "mismatch": lambda: relative * sample_error,
         "drift": lambda: shape * _size(wide_error.mean(2, keepdim=True)),
