@@ -6,6 +6,7 @@ from pathlib import Path
 from ..data.files import write_file
 from ..errors import InputError, ModelError
 from ..export.terms import as_comment, export_terms
+from ..frames.depth import STANDARD_DEPTH
 from ..model import Model, load_model
 from ..plan import PixelFormat, Request
 from ..plan.frame import Constants
@@ -13,7 +14,7 @@ from ..plan.request import ALPHA_MODES
 from . import options
 from .outputs import write_export
 
-FORMATS = ("bundle", "glsl", "glsl-es", "mpv", "onnx", "onnx-int8")
+FORMATS = ("bundle", "glsl", "glsl-es", "mpv", "onnx", "onnx-int8", "webgpu")
 TARGETS = {"rgba8": "UINT8", "rgba16f": "FLOAT16", "rgba32f": "FLOAT32", "rgba16": "UINT16", "rgb10_a2": "RGB10_A2"}
 SHADER_OPTIONS = ("target_format", "hdr", "srgb", "alpha", "any_size", "half")
 
@@ -21,7 +22,9 @@ SHADER_OPTIONS = ("target_format", "hdr", "srgb", "alpha", "any_size", "half")
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="M", help="a shipped name or a file")
     parser.add_argument("--to", choices=FORMATS, required=True)
-    parser.add_argument("-o", "--output", type=Path, required=True, help="a folder for GLSL, otherwise a file")
+    parser.add_argument(
+        "-o", "--output", type=Path, required=True, help="a folder for GLSL and WebGPU, otherwise a file"
+    )
     parser.add_argument("--sharpness", type=float, metavar="S", help="adds CAS; in GLSL its strength is then a uniform")
     parser.add_argument("--calibrate", type=Path, nargs="+", metavar="FOLDER", help="frame sets, for onnx-int8")
     parser.add_argument("--licence", "--license", metavar="TEXT", help="the terms of your own weights, to go with them")
@@ -44,6 +47,8 @@ def run(args: argparse.Namespace) -> None:
     terms = export_terms(args.model, args.licence)
     if args.to.startswith("glsl"):
         write_export(args.output, _shaders(model, args, terms))
+    elif args.to == "webgpu":
+        write_export(args.output, _for_webgpu(model, args, terms))
     else:
         write_file(args.output, _single_file(model, args, terms))
     print(f"Wrote {args.output}.")
@@ -76,6 +81,16 @@ def _shaders(model: Model, args: argparse.Namespace, terms: str) -> dict[str, st
     request = Request(_pixels(model, args), depth_kind=depth.kind, sharpen=sharpness > 0, resample=resample)
     defaults = Constants(sharpness, *depth.nearness_terms)
     return export_glsl(model, request, defaults, terms, args.to == "glsl-es", args.half)
+
+
+def _for_webgpu(model: Model, args: argparse.Namespace, terms: str) -> dict[str, str | bytes]:
+    from ..export.webgpu import export_webgpu
+
+    used = [f"--{name.replace('_', '-')}" for name in (*SHADER_OPTIONS, "sharpness") if getattr(args, name)]
+    used += ["the depth convention"] * (options.depth_convention(args) != STANDARD_DEPTH)
+    if used:
+        raise InputError(f"{used[0]} is chosen in JavaScript, when the upscaler is created; leave it out")
+    return export_webgpu(model, terms)
 
 
 def _single_file(model: Model, args: argparse.Namespace, terms: str) -> str | bytes:
