@@ -13,8 +13,8 @@ from support import levels_apart, need, noise, random_model, rsr, run, sample_fr
 from rsr_runtime import Recorder, Upscaler
 from rsr_runtime.data.images import read_rgb, write_picture
 from rsr_runtime.export.onnx_graph import export_onnx
-from rsr_runtime.export.subpixel import with_subpixel_convolutions
 from rsr_runtime.model import load_model, shipped_models
+from rsr_runtime.model.subpixel import with_subpixel_convolutions
 from rsr_runtime.quality.metrics import psnr
 from rsr_runtime.runtime.probe import probe_frame
 from rsr_runtime.training.reference import reference_picture

@@ -15,9 +15,9 @@ from onnxruntime import quantization
 from ..frames.depth import DepthConvention, unit_depth
 from ..frames.raw import RAW_WHITE
 from ..model import Model
+from ..model.subpixel import with_subpixel_convolutions
 from ..quality.pairs import PairSpec, find_scenes
 from .onnx_graph import export_onnx
-from .subpixel import with_subpixel_convolutions
 
 MAX_SCENES = 24
 CROP = 192

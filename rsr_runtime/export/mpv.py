@@ -7,11 +7,11 @@ import numpy as np
 from ..errors import ModelError
 from ..frames.sharpening import sharpening_share
 from ..model import Model
+from ..model.subpixel import with_subpixel_convolutions
 from ..plan import Request
 from ..plan.lowering import lower
 from ..plan.stages import Stage
 from ..plan.weights import kernel, padded, per_channel
-from .subpixel import with_subpixel_convolutions
 
 MAX_BINDS = 14  # and one for a partial sum; mpv fails to link a pass with 16
 UNSUPPORTED = "a user shader can hold only convolutions at the input's size, then enlargements by 2; export to glsl"

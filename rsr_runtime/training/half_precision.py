@@ -11,10 +11,10 @@ from torch import Tensor
 from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
-from ..export.subpixel import with_subpixel_convolutions
 from ..frames.depth import encode_depth
 from ..model import Model
 from ..model.graph import REDUCED_PRECISIONS
+from ..model.subpixel import with_subpixel_convolutions
 from ..runtime.probe import probe_calls, probe_frame
 from .graph_network import GraphNetwork
 from .reference import sharpen

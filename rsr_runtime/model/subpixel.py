@@ -4,7 +4,7 @@ import dataclasses
 
 import numpy as np
 
-from ..model import Model, Node
+from .graph import Model, Node
 
 
 def with_subpixel_convolutions(model: Model) -> Model:
