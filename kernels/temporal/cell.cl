@@ -361,7 +361,7 @@ FUNCTION Inputs cell_features(Frame frame, Cell cell, Window window, Past past) 
     features.outside = outside / (outside + K(TABLE_FAINT));
 
     features.mean_error = K(TABLE_GAIN) * mean_error;
-    features.error_size = faintness(cell.error_size);
+    features.error_size = magnitude(cell.error_size, all_cells(K(2.0f * TABLE_FAINT)));
     features.sample_error = faintness(sample_error);
     features.mismatch = relative * sample_error;
     features.drift = shape * K(1.0f / 12.0f) * drift;
