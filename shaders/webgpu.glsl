@@ -4,9 +4,9 @@
 
 #extension GL_EXT_samplerless_texture_functions : require
 
-// Textures and samplers are separate things.
+// Textures and samplers are separate things. The export writes texture2D for sampler2D, and this for textureLod.
 layout(binding = SAMPLER_BINDING) uniform sampler bilinear_sampler;
-#define textureLod(name, place, level) textureLod(sampler2D(name, bilinear_sampler), place, level)
+#define BILINEAR(name, place, level) textureLod(sampler2D(name, bilinear_sampler), place, level)
 
 // naga has no bit casts of halves.
 #define packFloat2x16(halves) packHalf2x16(vec2(halves))

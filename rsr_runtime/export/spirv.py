@@ -9,7 +9,7 @@ from pathlib import Path
 from ..errors import InputError
 from ..plan.source import locate_errors
 
-PACKAGES = {"glslangValidator": "glslang-tools or glslang", "spirv-cross": "spirv-cross"}
+PACKAGES = {"glslangValidator": "glslang-tools or glslang", "spirv-cross": "spirv-cross", "spirv-opt": "spirv-tools"}
 
 
 @lru_cache(maxsize=256)
