@@ -137,6 +137,17 @@ def test_strips_enlarge_to_any_size(kind, width, sharpness):
                 assert "resample" not in upscale.timings.steps[-1].name
 
 
+@pytest.mark.parametrize("name", ["syenet-lowlight", "syenet-isp"])
+def test_gated_models_take_any_output_size(name):
+    """Their last launch may touch none of the caller's pictures."""
+    frame = noise(24, 24) if name == "syenet-lowlight" else noise(24, 24, 4)
+    with upscaler(name, "opencl", "rows") as upscale:
+        mean = upscale(frame).mean()
+        for size in [(61, 50), (9, 7), (1, 1)]:
+            picture = upscale(frame, output_size=size)
+            assert picture.shape == (*size[::-1], 3) and picture.mean() == pytest.approx(mean, abs=0.03)
+
+
 @pytest.mark.parametrize("variant", candidates(Traits(vector_width=16), ()) + candidates(Traits(), ("float",)), ids=str)
 def test_every_variant_that_the_tuner_tries_matches(variant):
     with upscaler(random_model("tier"), "opencl", variant) as upscale:

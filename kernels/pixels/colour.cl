@@ -2,7 +2,7 @@
 //
 // Edges    Loads take any coordinates and clamp them to the frame.
 // Defines  SOURCE_CHANNELS, BGR, HDR, SRGB, ALPHA, SWIZZLED (where no sampler has applied the texture's swizzle),
-//          SOURCE_GAIN (for samples that leave the top bits of their integers empty), SHRINKS
+//          SOURCE_GAIN (for samples that leave the top bits of their integers empty)
 
 #define BLEED 3
 
@@ -54,46 +54,6 @@ FUNCTION float4 bled_pixel(PARAMETERS int x, int y) {
 
 FUNCTION float4 load_pixel(PARAMETERS int x, int y) {
     float4 pixel = bled_pixel(ARGUMENTS clamp(x, 0, frame.width - 1), clamp(y, 0, frame.height - 1));
-    if (HDR == 1) pixel.xyz = (log2(1.0f + HDR_TOE * pixel) / HDR_STOPS).xyz;
+    if (HDR == 1) pixel.xyz = ENCODE_HDR(pixel).xyz;
     return pixel;
 }
-
-#if SHRINKS
-// A tent as wide as an output pixel, so that every input pixel counts.
-FUNCTION Footprint footprint(PARAMETERS int x, int y) {
-    float width = TO_FLOAT(frame.width) / TO_FLOAT(frame.out_width);
-    float height = TO_FLOAT(frame.height) / TO_FLOAT(frame.out_height);
-    float across = (TO_FLOAT(x) + 0.5f) * width - 0.5f, down = (TO_FLOAT(y) + 0.5f) * height - 0.5f, total = 0.0f;
-    width = max(width, 1.0f);
-    height = max(height, 1.0f);
-    Footprint around;
-    around.mixed = around.high = SPLAT(0.0f);
-    around.low = SPLAT(BRIGHTEST);
-    for (int row = TO_INT(floor(down - height)) + 1; TO_FLOAT(row) < down + height; row++)
-        for (int column = TO_INT(floor(across - width)) + 1; TO_FLOAT(column) < across + width; column++) {
-            float4 pixel = straight_pixel(ARGUMENTS column, row);
-            float share = (height - fabs(TO_FLOAT(row) - down)) * (width - fabs(TO_FLOAT(column) - across));
-            total += share;
-            around.mixed += share * pixel;
-            around.low = min(around.low, pixel);
-            around.high = max(around.high, pixel);
-        }
-    around.mixed /= total;
-    return around;
-}
-#else
-// The four nearest, mixed bilinearly.
-FUNCTION Footprint footprint(PARAMETERS int x, int y) {
-    float across = (TO_FLOAT(x) + 0.5f) * (TO_FLOAT(frame.width) / TO_FLOAT(frame.out_width)) - 0.5f;
-    float down = (TO_FLOAT(y) + 0.5f) * (TO_FLOAT(frame.height) / TO_FLOAT(frame.out_height)) - 0.5f;
-    int left = TO_INT(across + 1.0f) - 1, top = TO_INT(down + 1.0f) - 1;
-    float4 a = straight_pixel(ARGUMENTS left, top), b = straight_pixel(ARGUMENTS left + 1, top);
-    float4 c = straight_pixel(ARGUMENTS left, top + 1), d = straight_pixel(ARGUMENTS left + 1, top + 1);
-    float4 upper = a + (b - a) * (across - TO_FLOAT(left)), lower = c + (d - c) * (across - TO_FLOAT(left));
-    Footprint around;
-    around.mixed = upper + (lower - upper) * (down - TO_FLOAT(top));
-    around.low = min(min(a, b), min(c, d));
-    around.high = max(max(a, b), max(c, d));
-    return around;
-}
-#endif

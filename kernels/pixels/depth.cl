@@ -3,13 +3,15 @@
 // Edges    Loads take any coordinates and clamp them to the frame.
 // Defines  DEPTH_KIND
 
-// Linear in clip space's z, and larger for nearer surfaces.
+// Linear in clip space's z, and larger for nearer surfaces. These two take a vector too.
+#define RAW_NEARNESS(stored) \
+    (DEPTH_KIND == STANDARD ? 1.0f - (stored) : DEPTH_KIND == REVERSED ? (stored) : 1.0f / (stored))
+#define NEARNESS(raw) (bounded((raw) * frame.depth_gain + frame.depth_offset, 1.0f) + 1e-4f)
+
 FUNCTION float raw_nearness(PARAMETERS int x, int y) {
     float stored = fetch_depth(ARGUMENTS clamp(x, 0, frame.width - 1), clamp(y, 0, frame.height - 1)).x;
-    return DEPTH_KIND == STANDARD ? 1.0f - stored : DEPTH_KIND == REVERSED ? stored : 1.0f / stored;
+    return RAW_NEARNESS(stored);
 }
-
-#define NEARNESS(raw) (bounded((raw) * frame.depth_gain + frame.depth_offset, 1.0f) + 1e-4f)
 
 FUNCTION float nearness(PARAMETERS int x, int y) { return NEARNESS(raw_nearness(ARGUMENTS x, y)); }
 

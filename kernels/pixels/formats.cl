@@ -21,19 +21,29 @@
 #define LINEAR 2
 
 #define BRIGHTEST (HDR == 1 ? 65504.0f : 1.0f)
-#define HDR_TOE 64.0f    // light below its inverse is encoded about linearly
-#define HDR_STOPS 22.0f  // log2(HDR_TOE * 65504), rounded up
+
+// How single-frame networks see light. Up to white it is close to a display's curve, which they learned on, and above
+// it each stop still shows. frames/colour.py has the same.
+#define ENCODE_HDR(light) ((1.0f - 1.0f / sqrt(sqrt(1.0f + 16.0f * (light)))) * (32.0f / 31.0f))
+#define ENCODED_WHITE 0.52389f
 
 // By its bits, since compilers may assume that no float is a NaN.
 #define IS_NAN(value) ((BITS(value) & 0x7fffffffu) > 0x7f800000u)
 
+// In 0..most, where a NaN is 0. The row kernels' clamp does that by itself.
+#ifndef bounded
 FUNCTION float bounded(float value, float most) {
     return IS_NAN(value) ? 0.0f : clamp(value, 0.0f, most);
 }
+#endif
 
 FUNCTION float4 bounded4(float4 value, float most) {
     return FLOAT4(bounded(value.x, most), bounded(value.y, most), bounded(value.z, most), bounded(value.w, 1.0f));
 }
 
-// The input pixels under an output pixel: their mix, and their range.
-STRUCT(Footprint, float4 mixed; float4 low; float4 high;);
+// The way out is written once: for one pixel on a GPU, and for a vector of eight in the row kernels.
+#ifndef floats
+#define floats float
+#endif
+
+STRUCT(Channels, floats c[4];);

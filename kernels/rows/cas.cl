@@ -2,24 +2,24 @@
 // It is always computed inside pack.cl, where the three channels share the work on green.
 
 FUNCTION vec VALUE(PARAMETERS int c, int v, int x, int y) {
-    if (c == 3) return IN0(ARGUMENTS c, v, x, y);  // alpha is not sharpened
     int above = y > 0 ? y - 1 : y, below = y + 1 < frame.out_height ? y + 1 : y;
-    ivec columns = COLUMNS(v, x, SCALE2);
+    ivec columns = lane_columns(strip, v, x, SCALE2);
     vec taps[2][5];  // of green, and of this channel
     EACH(i, 2) {
         int channel = i ? c : 1;
-        taps[i][0] = saturated(IN0(ARGUMENTS channel, v, x, y));
-        taps[i][1] = saturated(IN0(ARGUMENTS channel, v, x, above));
-        taps[i][2] = saturated(IN0(ARGUMENTS channel, v, x, below));
-        taps[i][3] = columns > 0 ? saturated(IN0(ARGUMENTS channel, v, x - 1, y)) : taps[i][0];
-        taps[i][4] = columns < frame.out_width - 1 ? saturated(IN0(ARGUMENTS channel, v, x + 1, y)) : taps[i][0];
+        taps[i][0] = IN0(ARGUMENTS channel, v, x, y);
+        taps[i][1] = IN0(ARGUMENTS channel, v, x, above);
+        taps[i][2] = IN0(ARGUMENTS channel, v, x, below);
+        taps[i][3] = columns > 0 ? IN0(ARGUMENTS channel, v, x - 1, y) : taps[i][0];
+        taps[i][4] = columns < frame.out_width - 1 ? IN0(ARGUMENTS channel, v, x + 1, y) : taps[i][0];
+        EACH(j, 5) taps[i][j] = clamp(taps[i][j], 0.0f, 1.0f);
     }
     vec darkest = taps[0][0], brightest = taps[0][0], ring = 0.0f;
     EACH(j, 4) {
-        darkest = least(darkest, taps[0][j + 1]);
-        brightest = most(brightest, taps[0][j + 1]);
+        darkest = min(darkest, taps[0][j + 1]);
+        brightest = max(brightest, taps[0][j + 1]);
         ring += taps[1][j + 1] - taps[1][0];
     }
-    vec amount = CAS_AMOUNT(least(darkest, 1.0f - brightest), brightest);
+    vec amount = CAS_AMOUNT(min(darkest, 1.0f - brightest), brightest);
     return taps[1][0] + CAS_WEIGHT(amount) * ring;
 }

@@ -4,7 +4,7 @@
 // Work     Registers hold SPAN neighbouring phases by BLOCK output channels.
 // Defines  SIZE (1, 3 or 5), SPAN, BLOCK, PADDED (CHANNELS, rounded up to BLOCK), ACTIVATION
 
-STAGE RUN(PARAMETERS int unused) {
+APART void RUN(PARAMETERS int unused) {
     if (IDLE) return;
     EACH_ROW(y, 1) for (int v = 0; v < strip.vectors; v++) EACH(part, PHASES / SPAN) {
         global const float *weight = KERNEL;

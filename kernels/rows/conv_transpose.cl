@@ -4,7 +4,7 @@
 // Work     Registers hold one row's outputs of SPAN input phases by BLOCK channels. Tap 1 of an axis feeds the even
 //          output from this pixel; taps 2 and 0 feed the odd one from this pixel and the next. MARGIN is even.
 
-STAGE RUN(PARAMETERS int unused) {
+APART void RUN(PARAMETERS int unused) {
     if (IDLE) return;
     EACH_ROW(y, 2) for (int v = 0; v < strip.vectors; v++) EACH(odd, 2) EACH(part, PHASES / 2 / SPAN) {
         global const float *weight = KERNEL;

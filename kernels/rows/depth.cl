@@ -7,13 +7,15 @@ FUNCTION float8 depth_ratios(PARAMETERS int x, int y) {
         return vload8(0, each);
     }
     const int row = clamp(y, 0, frame.height - 1);
-    float8 inverse = 1.0f / NEARNESS8(raw_nearness8(ARGUMENTS x, row)), ratio = 1.0f;
-    EACH(i, 3) EACH(j, 3) if (i != 1 || j != 1)
-        ratio *= NEARNESS8(raw_nearness8(ARGUMENTS x + j - 1, clamp(row + i - 1, 0, frame.height - 1))) * inverse;
+    float8 inverse = 1.0f / NEARNESS(raw_nearness8(ARGUMENTS x, row)), ratio = 1.0f;
+    EACH(i, 3) EACH(j, 3) if (i != 1 || j != 1) {
+        float8 raw = raw_nearness8(ARGUMENTS x + j - 1, clamp(row + i - 1, 0, frame.height - 1));
+        ratio *= NEARNESS(raw) * inverse;
+    }
     return ratio;
 }
 
-STAGE RUN(PARAMETERS int unused) {
+APART void RUN(PARAMETERS int unused) {
     if (IDLE) return;
     EACH_ROW(y, 1) {
         for (int i = 0; i < 4 * WIDTH * strip.vectors; i += 8)
@@ -21,7 +23,7 @@ STAGE RUN(PARAMETERS int unused) {
         for (int v = 0; v < strip.vectors; v++) {
             uvec phases[4];
             load_phases((global const uvec *)STAGING + 4 * v, phases, 4);
-            EACH(x, 4) WRITE(ARGUMENTS 0, v, x, y, ENCODE_DEPTH(AS_VEC(phases[x])));
+            EACH(x, 4) WRITE(ARGUMENTS 0, v, x, y, ENCODE_DEPTH(AS(vec, phases[x])));
         }
     }
 }

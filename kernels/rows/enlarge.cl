@@ -14,23 +14,6 @@
 STRUCT(Canvas, global int *next_row; global int *firsts; global float *shares; global float *ring;
        global float *finished; int left; int right; int top; int bottom; int start; int pitch; int taps;);
 
-FUNCTION void transpose(float8 *rows) {
-    float8 pairs[8], fours[8];
-    EACH(i, 4) {
-        pairs[2 * i] = __builtin_shufflevector(rows[2 * i], rows[2 * i + 1], 0, 8, 1, 9, 4, 12, 5, 13);
-        pairs[2 * i + 1] = __builtin_shufflevector(rows[2 * i], rows[2 * i + 1], 2, 10, 3, 11, 6, 14, 7, 15);
-    }
-    EACH(i, 2) EACH(j, 2) {
-        float8 upper = pairs[4 * i + j], lower = pairs[4 * i + j + 2];
-        fours[4 * i + 2 * j] = __builtin_shufflevector(upper, lower, 0, 1, 8, 9, 4, 5, 12, 13);
-        fours[4 * i + 2 * j + 1] = __builtin_shufflevector(upper, lower, 2, 3, 10, 11, 6, 7, 14, 15);
-    }
-    EACH(i, 4) {
-        rows[i] = (float8)(fours[i].lo, fours[i + 4].lo);
-        rows[i + 4] = (float8)(fours[i].hi, fours[i + 4].hi);
-    }
-}
-
 FUNCTION int count_taps(int from, int to) { return from <= to ? 4 : (4 * from + to - 1) / to; }
 
 // Returns the first tap. Those outside the picture get no weight, and the rest are weighted up.
@@ -78,8 +61,10 @@ FUNCTION void start_job(PARAMETERS Canvas own) {
 
 FUNCTION void turn_on_side(PARAMETERS int first_row, global float8 *columns) {
     ROLLED for (int c = 0; c < 3; c++) {
-        for (int r = 0; r < 8; r++) for (int v = 0; v < strip.vectors; v++) EACH(x, PHASES)
-            ((global vec *)STAGING)[(r * PHASES + x) * VECTORS + v] = saturated(IN0(ARGUMENTS c, v, x, first_row + r));
+        for (int r = 0; r < 8; r++) for (int v = 0; v < strip.vectors; v++) EACH(x, PHASES) {
+            vec value = IN0(ARGUMENTS c, v, x, first_row + r);
+            ((global vec *)STAGING)[(r * PHASES + x) * VECTORS + v] = clamp(value, 0.0f, 1.0f);
+        }
         for (int lane = 0; lane < WIDTH * strip.vectors; lane += 8) for (int x = 0; x < PHASES; x++) {
             float8 block[8];
             EACH(r, 8) block[r] = EIGHT_AT(STAGING + (r * PHASES + x) * LANES + lane);
@@ -110,16 +95,16 @@ FUNCTION void resample_across(Canvas own, int first_row, global const float8 *co
 FUNCTION void sharpen_row(PARAMETERS Canvas own, int y) {
     global const float *above = FINISHED_ROW(y - 1) + 1, *row = FINISHED_ROW(y) + 1, *below = FINISHED_ROW(y + 1) + 1;
     for (int j = 0; j < own.right - own.left; j += 8) {
-        Eight pixels = {{0}};
+        Channels pixels = {{0}};
         float8 weight;
         EACH(turn, 3) {
             int c = (turn + 1) % 3, at = c * own.pitch + j;  // green first, as it sets the weight
             float8 up = EIGHT_AT(above + at), down = EIGHT_AT(below + at), centre = EIGHT_AT(row + at);
             float8 left = EIGHT_AT(row + at - 1), right = EIGHT_AT(row + at + 1);
             if (c == 1) {
-                float8 darkest = LEAST(LEAST(LEAST(up, down), LEAST(left, right)), centre);
-                float8 brightest = MOST(MOST(MOST(up, down), MOST(left, right)), centre);
-                float8 amount = CAS_AMOUNT(LEAST(darkest, 1.0f - brightest), brightest);
+                float8 darkest = min(min(min(up, down), min(left, right)), centre);
+                float8 brightest = max(max(max(up, down), max(left, right)), centre);
+                float8 amount = CAS_AMOUNT(min(darkest, 1.0f - brightest), brightest);
                 weight = CAS_WEIGHT(amount);
             }
             pixels.c[c] = centre + weight * ((up - centre) + (down - centre) + (left - centre) + (right - centre));
@@ -132,16 +117,16 @@ FUNCTION void resample_down(PARAMETERS Canvas own, int y, int first, const float
     global const float *rows[TAPS];
     for (int k = 0; k < taps; k++) rows[k] = RING_ROW(clamp(first + k, 0, IN_HEIGHT - 1));
     for (int j = 0; j < own.pitch; j += 8) {
-        Eight pixels = {{0}};
+        Channels pixels = {{0}};
         EACH(c, 3) pixels.c[c] = shares[0] * EIGHT_AT(rows[0] + c * own.pitch + j);
         for (int k = 1; k < taps; k++) EACH(c, 3) pixels.c[c] += shares[k] * EIGHT_AT(rows[k] + c * own.pitch + j);
-        if (SHARPENS) EACH(c, 3) EIGHT_AT(FINISHED_ROW(y) + c * own.pitch + j) = bounded8(pixels.c[c], 1.0f);
+        if (SHARPENS) EACH(c, 3) EIGHT_AT(FINISHED_ROW(y) + c * own.pitch + j) = clamp(pixels.c[c], 0.0f, 1.0f);
         else store_eight(ARGUMENTS own.left + j, y, own.right - own.left - j, pixels);
     }
     if (SHARPENS && y > own.top) sharpen_row(ARGUMENTS own, y - 1);
 }
 
-STAGE RUN(PARAMETERS int unused) {
+APART void RUN(PARAMETERS int unused) {
     Canvas own = find_canvas(ARGUMENTS 0);
     if (IDLE || own.top >= own.bottom) return;
     if (FIRST_ROW <= SCALED(strip.top) - MARGIN) start_job(ARGUMENTS own);

@@ -22,16 +22,16 @@ FUNCTION void pack_row(PARAMETERS int origin, int left, int right, int y) {
         EACH(x, PHASES) {
             pixels[x] = 0xff000000;
             EACH(c, 3) {
-                ivec level = TO_IVEC(saturated(IN0(ARGUMENTS c, v, x, y)) * 255.0f + 0.5f);
-                pixels[x] |= AS_UVEC(level) << 8 * (BGR ? 2 - c : c);
+                ivec level = CONVERT(ivec, clamp(IN0(ARGUMENTS c, v, x, y), 0.0f, 1.0f) * 255.0f + 0.5f);
+                pixels[x] |= AS(uvec, level) << 8 * (BGR ? 2 - c : c);
             }
         }
         store_phases((global uvec *)words + v * PHASES, pixels, PHASES);
     }
 #if ALPHA != NO_ALPHA
     if (!opaque_around(ARGUMENTS y)) for (int i = left; i < right; i += 8) {
-        int8 alpha = TO_INT8(footprints(ARGUMENTS origin + i, y).mixed.c[3] * 255.0f + 0.5f);
-        EIGHT_AT(words + i) = as_float8((as_int8(EIGHT_AT(words + i)) & 0xffffff) | alpha << 24);
+        int8 alpha = CONVERT(int8, footprints_at(ARGUMENTS origin + i, y).alpha * 255.0f + 0.5f);
+        EIGHT_AT(words + i) = AS(float8, (AS(int8, EIGHT_AT(words + i)) & 0xffffff) | alpha << 24);
     }
 #endif
     global uchar *out = target + TARGET_INDEX(origin + left, y) * TARGET_CHANNELS;
@@ -47,7 +47,7 @@ FUNCTION void pack_row(PARAMETERS int origin, int left, int right, int y) {
     const int plane = PHASES * LANES;
     for (int v = 0; v < strip.vectors; v++) {
         uvec pixels[CHANNELS][PHASES];
-        EACH(x, PHASES) EACH(c, CHANNELS) pixels[c][x] = AS_UVEC(IN0(ARGUMENTS c, v, x, y));
+        EACH(x, PHASES) EACH(c, CHANNELS) pixels[c][x] = AS(uvec, IN0(ARGUMENTS c, v, x, y));
         EACH(c, CHANNELS) store_phases((global uvec *)(STAGING + c * plane) + v * PHASES, pixels[c], PHASES);
     }
 #ifdef MAPS
@@ -55,7 +55,7 @@ FUNCTION void pack_row(PARAMETERS int origin, int left, int right, int y) {
         MAPS[MAP_INDEX(0, origin + i, y)] = (float4)(STAGING[i], STAGING[plane + i], STAGING[2 * plane + i], 0.0f);
 #else
     for (int i = left; i < right; i += 8) {
-        Eight pixels = {{0}};
+        Channels pixels = {{0}};
         EACH(c, CHANNELS) pixels.c[c] = EIGHT_AT(STAGING + c * plane + i);
         store_eight(ARGUMENTS origin + i, y, right - i, pixels);
     }
@@ -63,11 +63,9 @@ FUNCTION void pack_row(PARAMETERS int origin, int left, int right, int y) {
 }
 #endif
 
-STAGE RUN(PARAMETERS int unused) {
-    const int width = GRID == CELLS ? frame.out_width : MAP_WIDTH;
-    const int height = GRID == CELLS ? frame.out_height : MAP_HEIGHT;
+APART void RUN(PARAMETERS int unused) {
     const int origin = SCALED(strip.x), left = SCALED(STRIP_MARGIN);
-    const int right = min(left + SCALED(STRIP_STEP), width - origin);
-    EACH_ROW(y, 1)
-        if (y >= SCALED(strip.top) && y < min(SCALED(strip.bottom), height)) pack_row(ARGUMENTS origin, left, right, y);
+    const int right = min(left + SCALED(STRIP_STEP), MAP_WIDTH - origin);
+    const int bottom = min(SCALED(strip.bottom), MAP_HEIGHT);
+    EACH_ROW(y, 1) if (y >= SCALED(strip.top) && y < bottom) pack_row(ARGUMENTS origin, left, right, y);
 }

@@ -1,10 +1,5 @@
 // Between neighbouring values in memory and a vector for each phase. `count` is a power of two, up to 16.
 
-typedef uvec __attribute__((aligned(4))) unaligned_uvec;
-#define AS_VEC JOIN(as_float, WIDTH)
-#define AS_UVEC JOIN(as_uint, WIDTH)
-#define AS_IVEC JOIN(as_int, WIDTH)
-
 FUNCTION void split_phases(uvec *values, int count) {
     uvec next[16];
     EACH(round, 4) if (1 << round < count) {

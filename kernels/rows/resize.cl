@@ -10,8 +10,9 @@ FUNCTION vec VALUE(PARAMETERS int c, int v, int x, int y) {
         columns[j] = near + (IN0(ARGUMENTS c, v, column + j - 1, other_row) - near) * (down < 0.0f ? -down : down);
     }
     if (ZERO_BORDER) EACH(j, 3)
-        columns[j] = WITHIN(COLUMNS(v, column + j - 1, IN_SCALE2), IN_WIDTH) ? columns[j] : columns[1];
+        columns[j] = within(lane_columns(strip, v, column + j - 1, IN_SCALE2), IN_WIDTH) ? columns[j] : columns[1];
     vec across = RESIZE_OFFSET(x);
-    if (IN_SCALE2 == 1) across += (TO_VEC(COLUMNS(v, x, SCALE2)) + 0.5f) * RESIZE_DRIFT(IN_WIDTH, MAP_WIDTH);
+    vec centres = CONVERT(vec, lane_columns(strip, v, x, SCALE2)) + 0.5f;
+    if (IN_SCALE2 == 1) across += centres * RESIZE_DRIFT(IN_WIDTH, MAP_WIDTH);
     return columns[1] + (across < 0.0f ? columns[1] - columns[0] : columns[2] - columns[1]) * across;
 }

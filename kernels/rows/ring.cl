@@ -12,6 +12,7 @@ FUNCTION vec READ(PARAMETERS int c, int v, int x, int y) {
 }
 
 FUNCTION void WRITE(PARAMETERS int c, int v, int x, int y, vec value) {
-    if (ZERO_BORDER) value = WITHIN(COLUMNS(v, x, SCALE2), y >= 0 && y < MAP_HEIGHT ? MAP_WIDTH : 0) ? value : 0.0f;
+    const int width = y >= 0 && y < MAP_HEIGHT ? MAP_WIDTH : 0;
+    if (ZERO_BORDER) value = within(lane_columns(strip, v, x, SCALE2), width) ? value : 0.0f;
     *(global vec *)PLACE(ARGUMENTS c, v, x, y) = value;
 }

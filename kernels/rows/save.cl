@@ -2,16 +2,16 @@
 //
 // Layout   gate  [GATE_BLOCKS + (row * strips + strip) * blocks + block]
 
-STAGE RUN(PARAMETERS int unused) {
+APART void RUN(PARAMETERS int unused) {
     EACH_ROW(y, 1) {
         if (y < SCALED(strip.top) || y >= SCALED_SIDE(strip.bottom, SCALE2)) continue;
-        const int left = strip.x + STRIP_MARGIN, width = min(STRIP_STEP, frame.width - left);
+        const int left = strip.x + STRIP_MARGIN, width = own_columns(frame, strip);
         float sums[(CHANNELS + 3) & ~3] = {0};
         for (int c = 0; c < CHANNELS; c++) {
             vec sum = 0.0f;
             for (int v = 0; v < strip.vectors; v++) EACH(x, PHASES) {
                 vec value = SPILL(c, v, x, y) = IN0(ARGUMENTS c, v, x, y);
-                sum += WITHIN(COLUMNS(v, x, SCALE2) - left, width) ? value : 0.0f;
+                sum += within(lane_columns(strip, v, x, SCALE2) - left, width) ? value : 0.0f;
             }
             float4 quarter = 0.0f;
             EACH(i, WIDTH / 4) quarter += ((float4 *)&sum)[i];

@@ -10,7 +10,7 @@ FUNCTION void unpack_apron(PARAMETERS int y) {
     }
 }
 
-STAGE RUN(PARAMETERS int unused) {
+APART void RUN(PARAMETERS int unused) {
     if (IDLE) return;
     global uint *words = (global uint *)STAGING;
     const int count = 4 * WIDTH * strip.vectors;
@@ -26,7 +26,7 @@ STAGE RUN(PARAMETERS int unused) {
                     *(global uchar16 *)(words + i) = SOURCE_CHANNELS == 4 ? bytes : bytes.s0122345567889abb;
                 } else for (int j = 0; j < 4; j++) {
                     global const uchar *pixel = row + clamp(x + j, 0, frame.width - 1) * SOURCE_CHANNELS;
-                    words[i + j] = as_uint((uchar4)(pixel[0], pixel[1], pixel[2], pixel[SOURCE_CHANNELS - 1]));
+                    words[i + j] = AS(uint, (uchar4)(pixel[0], pixel[1], pixel[2], pixel[SOURCE_CHANNELS - 1]));
                 }
             }
             ivec transparent = 0;
@@ -36,7 +36,7 @@ STAGE RUN(PARAMETERS int unused) {
                 EACH(x, 4) {
                     transparent |= phases[x] >> 24 == 0;
                     EACH(c, 3) {
-                        vec level = TO_VEC(TO_IVEC(phases[x] >> 8 * c & 255));
+                        vec level = CONVERT(vec, AS(ivec, phases[x] >> 8 * c & 255));
                         WRITE(ARGUMENTS BGR ? 2 - c : c, v, x, y, level * (1.0f / 255.0f));
                     }
                 }
@@ -45,13 +45,14 @@ STAGE RUN(PARAMETERS int unused) {
         }
         if (plain) continue;
         for (int i = 0; i < count; i += 8) {
-            Eight pixels = load_eight(ARGUMENTS strip.x + i, y);
+            Channels pixels = bled_eight(ARGUMENTS strip.x + i, y);
+            if (HDR) EACH(c, 3) pixels.c[c] = ENCODE_HDR(pixels.c[c]);
             EACH(c, CHANNELS) EIGHT_AT(STAGING + c * 4 * LANES + i) = pixels.c[c];
         }
         for (int v = 0; v < strip.vectors; v++) EACH(c, CHANNELS) {
             uvec phases[4];
             load_phases((global const uvec *)STAGING + 4 * (c * VECTORS + v), phases, 4);
-            EACH(x, 4) WRITE(ARGUMENTS c, v, x, y, AS_VEC(phases[x]));
+            EACH(x, 4) WRITE(ARGUMENTS c, v, x, y, AS(vec, phases[x]));
         }
     }
 }

@@ -8,7 +8,7 @@
 //          transforms take two of its lines at a time, and the compiler drops what those do not need.
 // Defines  WIDE_GROUPS (of BLOCK channels), NARROW_GROUPS (of one less)
 
-STAGE RUN(PARAMETERS int unused) {
+APART void RUN(PARAMETERS int unused) {
     if (IDLE) return;
     const int slot = (IN_CHANNELS > CHANNELS ? IN_CHANNELS : CHANNELS) * BATCH + 1, y = FIRST_ROW;
     global vec *slots = (global vec *)STAGING;

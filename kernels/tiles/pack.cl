@@ -7,8 +7,8 @@ FUNCTION void RUN(PARAMETERS int item) {
         int x = LEFT + REMAINDER(index, COLUMNS), y = TOP + QUOTIENT(index, COLUMNS);
         if (x >= frame.out_width || y >= min(BOTTOM, frame.out_height)) continue;
 #ifdef IN1
-        float4 pixel = decoded(IN0(ARGUMENTS 0, x, y)), mean = IN1(ARGUMENTS 0, x, y);
-        if (HDR == 1) pixel = max(pixel, mean);  // a mean of logarithms has lost the highlights' light
+        float4 pixel = bounded4(IN0(ARGUMENTS 0, x, y), 1.0f), mean = IN1(ARGUMENTS 0, x, y);
+        if (HDR == 1) pixel = mean;  // a mean on the curve has lost the highlights' light
         pixel.w = mean.w;
         write_pixel(ARGUMENTS x, y, pixel);
 #else

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from ..errors import InputError
-from ..frames.colour import log_encode
+from ..frames.colour import encode_hdr
 from ..model import load_model
 from ..quality.baseline import BASELINE_NAMES, baseline
 from ..quality.metrics import psnr
@@ -42,7 +42,7 @@ class FrameCourse(Course[Network]):
             args.input,
             options.depth_convention(args),
             variations=True,
-            hdr_curve=log_encode,
+            hdr_curve=encode_hdr,
         )
         self.contents = [[scene.name for scene in find_scenes(folder, self._spec)] for folder in args.folders]
         parts = [*(args.input or (*INPUT_FOLDERS, "low")), "hr", "high", "depth"]

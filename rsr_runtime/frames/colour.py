@@ -41,6 +41,6 @@ def tone_map(light: np.ndarray) -> np.ndarray:
     return to_bytes(encode_srgb(light / (1 + light)))
 
 
-def log_encode(light: np.ndarray) -> np.ndarray:
-    """HDR in 8 bits, on the curve that the kernels give a network."""
-    return to_bytes(np.log2(1 + 64 * bounded(light)) / 22)
+def encode_hdr(light: np.ndarray) -> np.ndarray:
+    """HDR in 8 bits, on the curve that the kernels give a single-frame network."""
+    return to_bytes((1 - (1 + 16 * bounded(light)) ** -0.25) * (32 / 31))

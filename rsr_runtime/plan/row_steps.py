@@ -7,13 +7,16 @@ from typing import NamedTuple
 
 from ..model import Model
 from . import weights as layouts
+from .cell_source import cell_defines
 from .request import Request
 from .resources import DISPLAY, ONE, Count, Extent, Resource, weights_buffer
+from .row_cells import CELL_OPS, DEALT_VECTORS, PATCH_FLOATS, cell_libraries, layer_defines
 from .stages import CONVOLUTIONS, FILLERS, SOURCES, Stage, ceil_div, find_margins, find_stored, grid_margin, round_up
 from .steps import Section, Step, WeightTable, picture_traffic, stage_defines, step_name
+from .temporal import state_traffic
 from .variants import Traits, Variant
 
-SINKS = ("pack", "enlarge", "save")
+SINKS = ("pack", "enlarge", "save", "cell", "blend", "sharpen")
 WINOGRAD_FROM = 24  # input times output channels; below it the transforms cost more than they save
 # Workers count their jobs in it, and leave it at zero.
 TICKET = Resource("ticket", "storage", "scratch", "INT32", 1, (Extent(4),), content=bytes(4))
@@ -34,6 +37,11 @@ class Strips(NamedTuple):
     def step(self) -> int:
         """The columns that a strip yields."""
         return 4 * self.width * self.vectors - 2 * self.margin
+
+    @property
+    def most_sums(self) -> int:
+        """Three quarters of AVX-512's or AVX2's registers."""
+        return 24 if self.width == 16 else 12
 
 
 @dataclass(frozen=True)
@@ -78,6 +86,12 @@ class RowSteps:
                 defines |= {"SHARPENS": int(self.request.sharpen), "TAPS": taps, "CANVAS_ROWS": rows}
                 staging = max(staging, 8 * 2 * stage.scale2 * (lanes + 3 * round_up(lanes, 8)) + 8)
                 sections.append(Section(("tiles/filter.cl",), {}))
+            elif stage.op in CELL_OPS:
+                defines["CACHE_AT"] = ring_at
+                defines |= layer_defines(self.model, table, strips.most_sums) if stage.op == "cell" else {}
+                ring_at += strips.width + 4 * 4 * lanes * DEALT_VECTORS
+                controls = self.model.shapes[self.model.nodes[-1].name].channels * (4 * lanes + strips.width)
+                staging = max(staging, PATCH_FLOATS + max(8 * self._line_pitch, controls))
             elif "maps" in stage.writes:
                 defines |= {"MAPS": "maps", "MAP_AT": 0, "BAND_MARGIN": 0}
             if stage in stored:
@@ -91,12 +105,6 @@ class RowSteps:
                 runs.append(f"run{number}(ARGUMENTS 0);")
             accessors[stage] = f"read{number}" if stage in stored else f"value{number}"
             sections.append(Section(tuple(f"rows/{file}.cl" for file in files), defines))
-        libraries = ["rows/eights.cl"]
-        cache_defines: dict[str, int | str] = {}
-        cache_size = 0
-        if self.model.temporal:
-            libraries += ["temporal/state.cl", "rows/gather.cl"]
-            cache_defines, cache_size, ring_at = self._sample_cache(ring_at, staging)
         lead = 2 * max(grid_margin(stage, margin) for stage, margin in margins.items())
         launch_defines: dict[str, int | str] = {
             "ZERO_BORDER": int(self.model.border == "zero"),
@@ -111,45 +119,41 @@ class RowSteps:
             "STEP_ROWS": strips.rows,
             "LEAD": round_up(lead, strips.rows),
             "STAGING_AT": ring_at,
-            "RINGS_SIZE": round_up(ring_at + staging + cache_size, 1024),
+            "RINGS_SIZE": round_up(ring_at + staging, 1024),
             "STAGES": " ".join(runs),
         }
         reads = tuple(dict.fromkeys(self.resources[name] for stage in stages for name in stage.reads))
         writes = tuple(dict.fromkeys(self.resources[name] for stage in stages for name in stage.writes))
+        if self.model.temporal:
+            launch_defines |= cell_defines(self.model)
+            sections.insert(1, cell_libraries(stages[-1].op, self._line_pitch))
         if any(resource.is_picture for resource in reads + writes):
-            sections.insert(1, Section(tuple(libraries), {}))
+            packs = stages[-1].op in ("pack", "enlarge") and "target" in stages[-1].writes
+            finish = ("pixels/highlights.cl", "rows/finish.cl") if packs else ()
+            sections.insert(1, Section(("rows/eights.cl", *finish), {}))
         weights = table.array()
         spilling = [stage for stage in stages if stage.op in ("save", "restore")]
         spilled_bytes = sum(stage.channels * stage.scale2**2 for stage in spilling)
         return Step(
             name=step_name([stage for stage in stages if stage not in spilling] or stages),
             shape="rows",
-            defines=launch_defines | cache_defines,
+            defines=launch_defines,
             sections=tuple(sections),
             reads=(*reads, weights_buffer(weights, "storage", 1)) if weights.size else reads,
             writes=writes,
             groups=(Count(add=self.traits.workers), ONE),
-            macs=sum(stage.macs for stage in stages),
-            traffic=spilled_bytes + picture_traffic(reads + writes, self.model.scale),
+            macs=self.model.macs_per_pixel if stages[-1].op == "cell" else sum(stage.macs for stage in stages),
+            traffic=spilled_bytes + picture_traffic(reads + writes, self.model.scale) + state_traffic(reads + writes),
         )
 
-    def _sample_cache(self, tags_at: int, staging: int) -> tuple[dict[str, int | str], int, int]:
-        """For kernels/rows/gather.cl: its defines, the floats that it adds past the staging, and where that now starts.
-
-        The tags lie among the rings, which each job clears.
-        """
-        strips = self.strips
-        rows = 2 * (4 + strips.margin) + 4  # render rows from blending's first to describing's last, at a ratio of 1
-        staging_at = tags_at + round_up(rows, 16)
-        cache_at = round_up(staging_at + staging, 16)
-        size = rows * (7 * 4 * 8 * strips.vectors + 1) * strips.width
-        defines: dict[str, int | str] = {"SAMPLE_MARGIN": strips.margin, "TAGS_AT": tags_at, "CACHE_ROWS": rows}
-        return defines | {"CACHE_AT": cache_at}, size + 16, staging_at
+    @property
+    def _line_pitch(self) -> int:
+        """Room for the samples that a strip's cells read in one render row."""
+        return (4 if self.request.resample == "shrink" else 2) * 4 * self.strips.width * self.strips.vectors + 48
 
     def _convolution(self, stage: Stage, table: WeightTable) -> tuple[list[str], dict[str, int | str], int]:
         """Its file, its defines, and the floats of staging that it needs."""
-        width = self.strips.width
-        sums = 24 if width == 16 else 12  # three quarters of AVX-512's or AVX2's registers
+        width, sums = self.strips.width, self.strips.most_sums
         if self.variant.winograd and winograd_products(stage) >= WINOGRAD_FROM:
             return self._winograd(stage, table, sums // self.variant.batch)
         if stage.op == "conv":

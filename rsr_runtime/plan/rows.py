@@ -3,31 +3,30 @@
 import dataclasses
 
 from ..model import Model
-from .fusion import Group, fused_groups
+from .fusion import fused_groups, layered_groups
 from .request import Request
-from .resources import DISPLAY, Extent, Resource, gate_buffer, maps_buffer
+from .resources import CELLS, DISPLAY, Extent, Resource, gate_buffer, maps_buffer
+from .row_cells import state_buffers
 from .row_steps import RowSteps, Strips, apron, canvas_buffer, winograd_products
 from .stages import SOURCES, Stage, ceil_div, find_margins, grid_margin, round_up, with_sources
-from .steps import Plan, Section, Step, order_passes, picture_resources
+from .steps import Pass, Plan, order_passes, picture_resources
 from .tile_steps import StoredMap, TileSteps
 from .tiles import launch_margins, store_maps
 from .variants import Traits, Variant
 
-WHOLE_LAUNCHES = ("warp", "compare")  # they read anywhere in what the one before wrote, so no strip can hold them
-FIRST_TILE = (128, 16)
 TALL_STEPS_FROM = 1024  # input times output channels; from there on, Winograd's taller tile repays its transforms
-SHORT_STEPPERS = ("enlarge", "describe")  # what they keep is laid out for steps of four rows
 
 
 def plan_rows(stages: list[Stage], model: Model, request: Request, traits: Traits, variant: Variant) -> Plan:
     """One launch, or one on each side of the gate. Shrinking leaves the strips' grid, and follows as tile launches."""
+    if model.temporal:
+        return _plan_cells(stages, model, request, traits, variant)
     resources = picture_resources(request)
     if request.resample == "enlarge" and model.scale > 1:
         stages = _enlarging_in_strips(stages, model.scale, request.sharpen)
         resources["canvas"] = canvas_buffer(model.scale, traits.workers)
     finish = [stage for stage in stages if stage.grid == DISPLAY]
-    first = [stage for stage in stages if stage.op in WHOLE_LAUNCHES]
-    stages = [stage for stage in stages if stage not in first + finish]
+    stages = [stage for stage in stages if stage not in finish]
     picture = stages[-1]
     groups = fused_groups(finish, traits, Variant())
     margins = launch_margins(groups)
@@ -45,7 +44,7 @@ def plan_rows(stages: list[Stage], model: Model, request: Request, traits: Trait
 
     rows = RowSteps(model, request, traits, variant, strips, resources)
     tiles = TileSteps(model, traits, Variant(), stored, resources, request)
-    steps = [_whole_launch(tiles, stage) for stage in first] + rows.steps(launches)
+    steps = rows.steps(launches)
     if gate:
         steps.insert(1, tiles.excite(gate, strips.step))
     steps += [tiles.step(group, margin) for group, margin in zip(groups, margins, strict=True)]
@@ -60,14 +59,24 @@ def plan_rows(stages: list[Stage], model: Model, request: Request, traits: Trait
     )
 
 
-def _whole_launch(tiles: TileSteps, stage: Stage) -> Step:
-    """A GPU's step, with vector code in the place of its last file. That code needs an output that does not shrink."""
-    step = tiles.step(Group([stage], ()).shaped(FIRST_TILE, 1), 0)
-    if tiles.request.resample == "shrink" or stage.op != "warp":
-        return step
-    *libraries, own = step.sections
-    vectors = Section(("rows/eights.cl", f"rows/{stage.op}.cl"), own.defines)
-    return dataclasses.replace(step, sections=(*libraries, vectors))
+def _plan_cells(stages: list[Stage], model: Model, request: Request, traits: Traits, variant: Variant) -> Plan:
+    """A temporal frame is one launch, with metering before it and sharpening after. Nothing goes in bands."""
+    traits = dataclasses.replace(traits, vector_width=max(traits.vector_width, 8))  # the state is read eight at a time
+    resources = picture_resources(request) | state_buffers()
+    tiles = TileSteps(model, traits, Variant(), {}, resources, request)
+    meters, sharpens = ([stage for stage in stages if stage.op == op] for op in ("meter", "sharpen"))
+    launches = [[stage for stage in stages if stage not in meters + sharpens], *([stage] for stage in sharpens)]
+    rows = RowSteps(model, request, traits, variant, _lay_out_strips(launches, traits, variant), resources)
+    steps = [tiles.step(group, 0) for group in layered_groups(meters, traits, Variant())] + rows.steps(launches)
+    return Plan(
+        steps=tuple(steps),
+        passes=(Pass(tuple(range(len(steps))), banded=False),),
+        request=request,
+        variant=variant,
+        grid=CELLS,
+        scratch_limit=traits.largest_buffer,
+        output_limit=traits.largest_buffer,
+    )
 
 
 def _enlarging_in_strips(stages: list[Stage], scale: int, sharpen: bool) -> list[Stage]:
@@ -98,7 +107,8 @@ def _lay_out_strips(launches: list[list[Stage]], traits: Traits, variant: Varian
 def _step_rows(launches: list[list[Stage]], variant: Variant) -> int:
     stages = [stage for launch in launches for stage in launch]
     wide = variant.winograd and max(map(winograd_products, stages)) >= TALL_STEPS_FROM
-    return 6 if wide and not any(stage.op in SHORT_STEPPERS for stage in stages) else 4
+    enlarges = any(stage.op == "enlarge" for stage in stages)  # what that keeps is laid out for steps of four rows
+    return 6 if wide and not enlarges else 4
 
 
 def _spills_buffer(strips: Strips, gate: Stage) -> Resource:

@@ -6,6 +6,7 @@ from importlib.resources import files
 
 from .declarations import glsl_declarations, opencl_declarations
 from .frame import FRAME_FIELDS
+from .resources import CELLS
 from .steps import Defines, Plan, Section, Step
 
 # What a step gets with each resource that it uses, in the order that the files build on one another.
@@ -20,8 +21,8 @@ def read_source(name: str) -> str:
 
 
 def opencl_source(plan: Plan, step: Step) -> str:
-    head = ["dialect.cl", "formulas.cl", "grids.cl", f"{step.shape}/memory.cl"]
-    head += ["tiles/geometry.cl"] if step.shape == "tiles" else []
+    head = ["dialect.cl", "formulas.cl", "grids.cl"]
+    head += ["tiles/memory.cl", "tiles/geometry.cl"] if step.shape == "tiles" else ["rows/dialect.cl", "rows/memory.cl"]
     parts = [opencl_declarations(step), *map(_file, head)]
     return _join(plan, step, parts, ("pixels/buffers.cl", "pixels/fetch.cl"), f"{step.shape}/entry.cl")
 
@@ -69,6 +70,8 @@ def _join(plan: Plan, step: Step, head: list[str], access: tuple[str, str], entr
             layout: Defines = {"PICTURE_ELEMENT": picture.format, "PICTURE_CHANNELS": picture.channels}
             sections.append(Section((access[1],), {**names, **layout}))
     sections += [Section((file,), {}) for name, file in LIBRARIES.items() if name in used]
+    if "target" in used and step.shape == "tiles" and plan.grid != CELLS:
+        sections.append(Section(("pixels/highlights.cl", "pixels/finish.cl"), {}))
     parts = [_define(defines), *head]
     for section in (*sections, *step.sections):
         parts += [_define(section.defines), *map(_file, section.files)]
