@@ -55,6 +55,11 @@ FUNCTION Place place_cell(Frame frame, full column, full row) {
     return place;
 }
 
+// Of vectors at the display's size, each sample takes the one under it.
+FUNCTION int under_sample(int place, float jitter, float ratio, int side) {
+    return clamp(TO_INT((TO_FLOAT(place) + 0.5f - jitter) * ratio + TABLE_WINDOW_NUDGE), 0, side - 1);
+}
+
 // Those four samples: nearness as pixels/depth.cl gives it, the mask in 0..1, and vectors that are not yet scaled.
 STRUCT(Surfaces, full nearness[4]; full reactive[4]; full motion_x[4]; full motion_y[4];);
 STRUCT(Vector, full x; full y;);

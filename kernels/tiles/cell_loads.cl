@@ -59,11 +59,6 @@ FUNCTION Window load_window(PARAMETERS Place place, Corner corner) {
     return window;
 }
 
-// Of vectors at the display's size, each sample takes the one under it.
-FUNCTION int under_sample(int place, float jitter, float ratio, int side) {
-    return clamp(TO_INT((TO_FLOAT(place) + 0.5f - jitter) * ratio + TABLE_WINDOW_NUDGE), 0, side - 1);
-}
-
 FUNCTION Surfaces load_surfaces(PARAMETERS Place place) {
     int columns[2], rows[2], motion_columns[2], motion_rows[2], pitch = frame.source_pitch;
     EACH(k, 2) {

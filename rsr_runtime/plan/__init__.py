@@ -18,8 +18,6 @@ def make_plan(model: Model, request: Request, traits: Traits, variant: Variant) 
     """The plan serves every frame size, so a change of size compiles nothing."""
     if model.needs_depth and not request.planes:
         request = dataclasses.replace(request, planes=usual_planes(model))
-    if model.temporal and variant.shape == "rows":
-        variant = Variant()
     stages = lower(model, request, variant.shape, traits)
     if variant.shape == "rows":
         return plan_rows(stages, model, request, traits, variant)

@@ -10,6 +10,7 @@ OPENCL_TYPES = {
     ("FLOAT16", 4): "stored4",
     ("UINT16", 4): "ushort4",
     ("INT32", 1): "int",
+    ("UINT8", 1): "uchar",
 }
 GLSL_TYPES = {("FLOAT32", 4): "vec4", ("FLOAT16", 4): "uvec2", ("UINT16", 4): "uvec2"}
 IMAGE_FORMATS = {

@@ -12,7 +12,7 @@ def lower(model: Model, request: Request, shape: str = "tiles", traits: Traits =
     if not model.temporal:
         network = _network(model, {name: _input_stage(model, name) for name in model.inputs})
         return network + _finish(network[-1], request, shape)
-    if shape == "tiles" and takes_one_launch(model, traits):
+    if shape != "layered" and takes_one_launch(model, traits):
         stages = [cell_stage(model, request)]
     else:
         network = _network(model, {"features": describe_stage(model, request)})
