@@ -13,10 +13,10 @@ import torch
 from onnx import helper
 
 from rsr_runtime.export.onnx_graph import OnnxBuilder, export_onnx
-from rsr_runtime.export.onnx_temporal import export_temporal_onnx
 from rsr_runtime.model import Model
 from rsr_runtime.model.subpixel import with_subpixel_convolutions
 from rsr_runtime.training.cudnn import ByteNetwork, network_input
+from rsr_runtime.training.temporal.to_onnx import export_temporal_onnx
 
 os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
 import openvino

@@ -99,18 +99,24 @@ def _single_file(model: Model, args: argparse.Namespace, terms: str) -> str | by
         from ..export.bundle import export_bundle
 
         return export_bundle(model, _pixels(model, args), convention, _sharpness(model, args), terms)
-    if used := next((name for name in SHADER_OPTIONS if getattr(args, name)), None):
+    expressed = ("hdr", "alpha") if model.temporal and args.to == "onnx" else ()
+    if used := next((name for name in SHADER_OPTIONS if getattr(args, name) and name not in expressed), None):
         raise InputError(f"--{used.replace('_', '-')} is for GLSL, and {args.to} cannot express it; leave it out")
     if args.to == "mpv":
         from ..export.mpv import export_mpv
 
         return as_comment(terms) + "\n" + export_mpv(model, args.sharpness or 0)
     from ..export.onnx_graph import export_onnx, with_terms
-    from ..export.onnx_temporal import export_temporal_onnx
 
+    if args.to == "onnx" and model.temporal:
+        from ..training.temporal.to_onnx import export_temporal_onnx
+
+        if args.alpha == "straight":
+            raise InputError("ONNX mixes alpha as it comes; multiply the colour by it, and give --alpha premultiplied")
+        graph = export_temporal_onnx(model, args.sharpness or 0, convention, args.hdr, bool(args.alpha))
+        return with_terms(graph.SerializeToString(), terms)
     if args.to == "onnx":
-        export = export_temporal_onnx if model.temporal else export_onnx
-        return with_terms(export(model, args.sharpness or 0, convention).SerializeToString(), terms)
+        return with_terms(export_onnx(model, args.sharpness or 0, convention).SerializeToString(), terms)
     from ..export.int8 import export_int8
 
     if model.temporal:

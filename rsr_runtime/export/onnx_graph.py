@@ -49,24 +49,14 @@ class OnnxBuilder:
 
 
 def export_onnx(model: Model, sharpness: float = 0, depth: DepthConvention = STANDARD_DEPTH) -> onnx.ModelProto:
-    """For a single-frame model. onnx_temporal.py has the others."""
+    """For a single-frame model. training/temporal/to_onnx.py has the others."""
     graph = OnnxBuilder()
-    picture = graph.op("Clip", network(model, graph, model.inputs[0], depth), 0.0, 1.0)
+    picture = graph.op("Clip", _Translation(model, graph, depth).result, 0.0, 1.0)
     if sharpness:
-        sharpen(graph, picture, sharpness)
+        _sharpen(graph, picture, sharpness)
     graph.nodes[-1].output[0] = "picture"
     inputs = [_floats(name, model.shapes[name].channels, "height", "width") for name in model.inputs]
-    return finished(graph, inputs, [_floats("picture", 3, "out_height", "out_width")])
-
-
-def network(model: Model, graph: OnnxBuilder, source: str, depth: DepthConvention = STANDARD_DEPTH) -> str:
-    """Adds the model's nodes, and names the last one's result."""
-    return _Translation(model, graph, source, depth).result
-
-
-def finished(
-    graph: OnnxBuilder, inputs: list[onnx.ValueInfoProto], outputs: list[onnx.ValueInfoProto]
-) -> onnx.ModelProto:
+    outputs = [_floats("picture", 3, "out_height", "out_width")]
     return helper.make_model(
         helper.make_graph(graph.nodes, "rsr", inputs, outputs, graph.constants),
         opset_imports=[helper.make_opsetid("", OPSET)],
@@ -88,9 +78,9 @@ def _floats(name: str, *shape: int | str) -> onnx.ValueInfoProto:
 class _Translation:
     """Under the border "clamp" the input is padded once, and each map has just the margin that its readers need."""
 
-    def __init__(self, model: Model, graph: OnnxBuilder, source: str, depth: DepthConvention) -> None:
-        self._graph, self._padded, self._input = graph, model.border == "zero", source
-        stages = [stage for stage in lower(model, Request()) if stage.node or stage.op in (*SOURCES, "describe")]
+    def __init__(self, model: Model, graph: OnnxBuilder, depth: DepthConvention) -> None:
+        self._graph, self._padded, self._input = graph, model.border == "zero", model.inputs[0]
+        stages = [stage for stage in lower(model, Request()) if stage.node or stage.op in SOURCES]
         self._margins = dict.fromkeys(stages, 0) if self._padded else find_margins(stages)
         self._names: dict[Stage, str] = {}
         for stage in stages:
@@ -179,21 +169,16 @@ class _Translation:
         return self._graph.op("Mul", self._graph.op("Shape", self._input, start=2), stage.scale2 // 2)
 
 
-def nearness(graph: OnnxBuilder, convention: DepthConvention) -> str:
+def _encode_depth(graph: OnnxBuilder, convention: DepthConvention) -> str:
     op, (gain, offset) = graph.op, convention.nearness_terms
     raw = "depth"
     if convention.kind != "reversed":
         raw = op("Sub" if convention.kind == "standard" else "Div", 1.0, raw)
-    return op("Add", op("Clip", op("Add", op("Mul", raw, gain), offset), 0.0, 1.0), 1e-4)
-
-
-def _encode_depth(graph: OnnxBuilder, convention: DepthConvention) -> str:
-    op = graph.op
-    level = op("Log", nearness(graph, convention))
+    level = op("Log", op("Add", op("Clip", op("Add", op("Mul", raw, gain), offset), 0.0, 1.0), 1e-4))
     return op("Tanh", op("Mul", op("Sub", level, op("AveragePool", graph.pad(level, 1), kernel_shape=[3, 3])), 8.0))
 
 
-def sharpen(graph: OnnxBuilder, picture: str, sharpness: float) -> str:
+def _sharpen(graph: OnnxBuilder, picture: str, sharpness: float) -> str:
     op, around = graph.op, graph.pad(picture, 1)
     ring = [graph.crop(around, top, left, 2 - top, 2 - left) for top, left in ((0, 1), (2, 1), (1, 0), (1, 2))]
     greens = [op("Slice", name, [1], [2], [1]) for name in (picture, *ring)]

@@ -22,17 +22,17 @@ class GraphNetwork(Network):
         self.layers = nn.ModuleList(_Layer(node, padded, ties.get(node.name)) for node in model.nodes)
 
     def interior(self, pixels: Tensor) -> Tensor:
-        height, width = (int(side) - 2 * self.margin for side in pixels.shape[2:])
+        height, width = (side - 2 * self.margin for side in pixels.shape[2:])
         first = self.model.inputs[0]
         results = {"colour": pixels[:, :3], "depth": pixels[:, 3:]} if first == "colour" else {first: pixels}
         last_reader = {name: node for node in self.model.nodes for name in node.inputs}
         for node, layer in zip(self.model.nodes, self.layers, strict=True):
-            scale = self.model.shapes[node.name].scale
-            size = (-int(-height * scale // 1), -int(-width * scale // 1))
+            times, per = self.model.shapes[node.name].scale.as_integer_ratio()  # whole numbers, which a trace follows
+            size = ((height * times + per - 1) // per, (width * times + per - 1) // per)
             results[node.name] = layer([results[name] for name in node.inputs], size)
             results = {name: value for name, value in results.items() if last_reader.get(name) is not node}
         picture = results[node.name]
-        return trim(picture, (int(picture.shape[2]) - size[0]) // 2)
+        return trim(picture, int(picture.shape[2] - size[0]) // 2)
 
     def frozen(self) -> "GraphNetwork":
         """For inference alone: the weights are worked out once, and laid out channels-last."""

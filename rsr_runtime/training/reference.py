@@ -12,10 +12,15 @@ from .batches import to_tensor
 from .graph_network import GraphNetwork
 
 
+def neighbours(picture: Tensor) -> Tensor:
+    """The four beside each pixel, along a new first axis. Edge pixels repeat."""
+    padded = functional.pad(picture, [1] * 4, mode="replicate")
+    return torch.stack([padded[..., :-2, 1:-1], padded[..., 2:, 1:-1], padded[..., 1:-1, :-2], padded[..., 1:-1, 2:]])
+
+
 def sharpen(picture: Tensor, sharpness: float) -> Tensor:
     """Contrast Adaptive Sharpening, as AMD defines it."""
-    padded = functional.pad(picture, [1] * 4, mode="replicate")
-    ring = torch.stack([padded[..., :-2, 1:-1], padded[..., 2:, 1:-1], padded[..., 1:-1, :-2], padded[..., 1:-1, 2:]])
+    ring = neighbours(picture)
     darkest, brightest = torch.cat([ring, picture[None]])[:, :, 1:2].aminmax(dim=0)
     weight = -(torch.minimum(darkest, 1 - brightest) / brightest).nan_to_num().clamp(0, 1).sqrt() / (8 - 3 * sharpness)
     sharpened = (picture + weight * ring.sum(0)) / (1 + 4 * weight)

@@ -135,7 +135,7 @@ def _footage(store: Callable[[np.ndarray], int], clip: Clip, span: range) -> Foo
 def _gains(frames: list[ClipFrame]) -> list[float]:
     """What an upscaler would settle on in the middle of these frames, held throughout."""
     middle = frames[len(frames) // 2]
-    gain = middle.exposure or light.meter(torch.from_numpy(bounded(middle.rgb)).permute(2, 0, 1)) or 1
+    gain = middle.exposure or float(light.meter(torch.from_numpy(bounded(middle.rgb)).permute(2, 0, 1))) or 1
     return [gain * middle.pre_exposure / frame.pre_exposure for frame in frames]
 
 

@@ -8,7 +8,6 @@ import torch
 from torch import Tensor
 
 from ...model.temporal import CONSTANTS as K
-from .step import Result, as_picture
 
 TOP = 1 - (1 + 2 * K.brightest) ** -0.5
 
@@ -22,32 +21,29 @@ def decode(encoded: Tensor) -> Tensor:
     return encoded * (1 - encoded / 2) / (1 - encoded) ** 2
 
 
-def shown(result: Result) -> Tensor:
+def shown(picture: Tensor, floor: Tensor, ceiling: Tensor) -> Tensor:
     """The picture's light, times the gain.
 
     A trace of the background costs a highlight most of its light, so pixels that it nearly fills are lifted to it.
     """
-    floor, ceiling, picture = as_picture(result.floor), as_picture(result.ceiling), result.state.history
     lift = K.highlight_lift * ((ceiling - K.highlight_from) / K.highlight_span).clamp(0, 1)
     return decode(torch.minimum(picture + lift * (picture - floor), ceiling))
 
 
-def meter(light: Tensor) -> float | None:
-    """The gain for a CxHxW frame, or None if it is black.
+def meter(light: Tensor) -> Tensor:
+    """The gain for a CxHxW frame, or 0 if it is black.
 
     The ratio of two power means is close to the geometric mean, but black does not drag it down.
     """
     centres = 2 * torch.arange(int(K.meter_side)) + 1
     rows, columns = (centres * side // int(2 * K.meter_side) for side in light.shape[1:])
-    lumas = light[:3, rows[:, None], columns].mean(0)
+    lumas = light[:3].index_select(1, rows).index_select(2, columns).mean(0)
     roots = lumas ** (1 / 8)
-    if not roots.any():
-        return None
-    typical = float((roots * roots).sum() / roots.sum()) ** 8
-    return 1 / max(K.knee * typical, float(lumas.max()) / K.headroom)
+    typical = ((roots * roots).sum() / roots.sum()) ** 8
+    return torch.where(lumas.max() > 0, 1 / torch.maximum(K.knee * typical, lumas.max() / K.headroom), 0)
 
 
-def adapted(gain: float, metered: float) -> float:
+def adapted(gain: Tensor, metered: Tensor) -> Tensor:
     """The gain for the next frame. Both are for light with no pre-exposure."""
     lag, most = (gain / metered) ** (1 - K.adaptation), 2**K.max_lag
-    return metered * min(max(lag, 1 / most), most)
+    return metered * lag.clamp(1 / most, most)

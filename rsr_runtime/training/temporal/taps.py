@@ -29,7 +29,7 @@ class Axis(NamedTuple):
         first = (place + CONSTANTS.window_nudge).floor()
         samples = (first[:, None] + steps(4, jitter)[:, None] - 1).clamp(0, length - 1).long()
         fraction = (place - first)[:, None, None, None, None]
-        fraction, ratio = fraction if dim == ACROSS else fraction.mT, ratio.view(-1, 1, 1, 1, 1, 1)
+        fraction, ratio = fraction if dim == ACROSS else fraction.transpose(-2, -1), ratio.view(-1, 1, 1, 1, 1, 1)
         offset = 0.5 / ratio.clamp(min=1)
         return Axis(dim, samples, fraction, torch.cat([fraction - offset, fraction + offset], dim), ratio)
 
