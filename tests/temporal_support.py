@@ -41,11 +41,11 @@ def rough_frames(size, count=3, seed=0):
     ]
 
 
-def played(model, display, calls):
+def played(model, display, calls, hdr=False):
     """PyTorch's last picture, and its player."""
     from rsr_runtime.training.temporal.player import Player  # not under Oclgrind, where torch only costs time
 
-    player = Player(model, display)
+    player = Player(model, display, hdr)
     return [player(call["frame"], **{k: v for k, v in call.items() if k != "frame"}) for call in calls][-1], player
 
 

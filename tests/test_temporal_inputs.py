@@ -1,6 +1,7 @@
 """Whatever a game hands a temporal model: formats, conventions, order, and bad input."""
 
 import json
+from functools import partial
 
 import numpy as np
 import pyopencl as cl
@@ -11,7 +12,9 @@ from temporal_support import TOLERANCE, last_picture, played, random_temporal_mo
 
 from rsr_runtime import DepthConvention, InputError, Upscaler, jitter_offset, reprojection_matrix
 from rsr_runtime.backends.opencl import executor
+from rsr_runtime.backends.opencl.devices import Device
 from rsr_runtime.gl import TextureUpscaler
+from rsr_runtime.gl.probe import as_textures
 from rsr_runtime.runtime import pipeline
 
 SIZE, DISPLAY = (26, 18), (43, 31)
@@ -50,20 +53,106 @@ def test_integer_frames_half_vectors_and_packed_depth(backend, dtype, white, ord
     assert levels_apart(picture, played(upscale.model, DISPLAY, exact)[0]) < TOLERANCE + 0.5 / white
 
 
-def test_hdr_is_accumulated_as_logarithms_and_alpha_follows_the_frame(backend):
-    def encoded(light):
-        return np.log2(1 + 64 * light) / 22
+def shown(light):
+    return light / (1 + light)
 
-    expected, _ = played(random_temporal_model(), DISPLAY, with_each(frame=lambda f: encoded(f / 9)))
-    calls = with_each(frame=lambda f: np.dstack([f / 9, np.full(f.shape[:2], 0.25)]).astype(np.float32))
-    calls[-1]["frame"][:, 13:, 3] = 1
-    with temporal(backend, hdr=True) as upscale:
-        picture = last_picture(upscale, calls)
-        assert levels_apart(encoded(picture[..., :3]), expected) < TOLERANCE
-        assert levels_apart(picture[:, :18, 3], np.full((31, 18), 0.25)) < 1e-4 and (picture[:, 25:, 3] == 1).all()
-        for call in calls:
-            call["frame"][9, 9, :3] = 500
-        assert 5 < last_picture(upscale, calls).max() < 500.2
+
+def in_hdr(**each):
+    calls = with_each(frame=lambda f: 20 * f**4)
+    return [call | {name: values[number] for name, values in each.items()} for number, call in enumerate(calls)]
+
+
+def through_textures(ctx, upscale, calls):
+    for call in calls:
+        colour, inputs = as_textures(ctx, call["frame"], {name: call[name] for name in call.keys() - {"frame"}})
+        with busy_state(ctx):
+            texture = upscale(colour, **inputs, reset=call is calls[0])
+    return download(texture, np.float32)[..., :3]
+
+
+def test_exposure_as_a_number_an_array_or_a_texture_and_metered(ctx, backend):
+    steps, exposures = (1, 4, 0.5), (8.0, 0.5, 2.0)
+    metered, given = in_hdr(pre_exposure=steps), in_hdr(pre_exposure=steps, exposure=exposures)
+    in_arrays = in_hdr(pre_exposure=steps, exposure=np.float32(exposures).reshape(3, 1, 1))
+    unset = in_hdr(pre_exposure=steps, exposure=np.float32([0, np.nan, -1]).reshape(3, 1, 1))
+    options = {"backend": backend, "hdr": True, "output_size": DISPLAY}
+    model = random_temporal_model()
+    by_meter, by_exposure = (shown(played(model, DISPLAY, calls, hdr=True)[0]) for calls in (metered, given))
+    assert levels_apart(by_meter, by_exposure) > 10 * TOLERANCE, "or the exposure could go unread"
+    with Upscaler(model, **options) as arrays, TextureUpscaler(ctx, model, **options) as textures:
+        for calls, right in [(metered, by_meter), (given, by_exposure), (in_arrays, by_exposure)]:
+            assert levels_apart(shown(last_picture(arrays, calls)), right) < TOLERANCE
+            assert levels_apart(shown(through_textures(ctx, textures, calls)), right) < TOLERANCE
+        assert levels_apart(shown(through_textures(ctx, textures, unset)), by_meter) < TOLERANCE
+        colour, inputs = as_textures(ctx, CALLS[0]["frame"], {name: CALLS[0][name] for name in ("depth", "motion")})
+        for wrong in (9999, colour.glo, "bright"):
+            with pytest.raises(InputError, match="as a float"):
+                textures(colour, **inputs, exposure=wrong)
+
+
+def test_exposure_means_nothing_without_hdr(upscale, expected):
+    calls = [call | {"pre_exposure": 4.0**number, "exposure": 9.0} for number, call in enumerate(CALLS)]
+    assert levels_apart(last_picture(upscale, calls), expected) < TOLERANCE
+
+
+def display_motion(calls):
+    return [call | {"motion": wide["motion"]} for call, wide in zip(calls, rough_frames(DISPLAY), strict=True)]
+
+
+@pytest.mark.parametrize("kind", ["CPU", "discrete GPU"])
+def test_motion_at_the_displays_size_has_no_viewport(ctx, backend, kind, monkeypatch):
+    calls, model = display_motion(CALLS), random_temporal_model()
+    expected, _ = played(model, DISPLAY, calls)
+    padded = with_each(
+        calls, frame=lambda f: np.pad(f, [(2, 2), (3, 4), (0, 0)]), depth=lambda d: np.pad(d, [(2, 2), (3, 4)])
+    )
+    padded = [call | {"viewport": (3, 2, *SIZE)} for call in padded]
+    with temporal(backend) as arrays, TextureUpscaler(ctx, model, backend=backend, output_size=DISPLAY) as textures:
+        monkeypatch.setattr(Device, "kind", kind)
+        assert levels_apart(last_picture(arrays, padded), expected) < TOLERANCE
+        assert levels_apart(through_textures(ctx, textures, padded), expected) < TOLERANCE
+
+
+@pytest.mark.parametrize("at_display", [False, True])
+def test_jitter_is_taken_out_of_vectors_even_as_the_render_size_changes(ctx, backend, at_display):
+    calls = [rough_frames(size, seed=seed)[0] for seed, size in enumerate([SIZE, (30, 21), (22, 16)])]
+    calls, model = display_motion(calls) if at_display else calls, random_temporal_model()
+    shifts = [np.divide(call["jitter"], call["depth"].shape[::-1]) for call in calls]
+    jittered = [
+        call | {"motion": np.float32(call["motion"] + (before - now) * call["motion"].shape[1::-1])}
+        for call, before, now in zip(calls, [shifts[0], *shifts], shifts, strict=False)
+    ]
+    expected, _ = played(model, DISPLAY, calls)
+    with temporal(backend) as upscale:
+        assert levels_apart(last_picture(upscale, jittered), expected) > 10 * TOLERANCE
+        assert levels_apart(last_picture(upscale, jittered, jittered_motion=True), expected) < TOLERANCE
+    with TextureUpscaler(ctx, model, backend=backend, output_size=DISPLAY, jittered_motion=True) as upscale:
+        assert levels_apart(through_textures(ctx, upscale, jittered), expected) < TOLERANCE
+
+
+@pytest.mark.parametrize("emptied", [{"viewport": (0, 0, 0, 0)}, {"output_size": (0, 0)}])
+def test_a_reset_on_an_empty_frame_holds_for_the_next(ctx, upscale, emptied):
+    colour, inputs = as_textures(ctx, CALLS[0]["frame"], {name: CALLS[0][name] for name in ("depth", "motion")})
+    with TextureUpscaler(ctx, upscale.model, backend=upscale.backend, output_size=DISPLAY) as textures:
+        for owner, call in [
+            (upscale, partial(upscale, **CALLS[0])),
+            (upscale, partial(upscale.submit, **CALLS[0])),
+            (textures, partial(textures, colour, **inputs)),
+        ]:
+            for reset in (False, True):
+                call(), call(**emptied, reset=reset), call()
+                assert owner.history_kept().any() != reset
+
+
+def test_a_frame_of_textures_makes_no_gl_object(ctx, monkeypatch):
+    colour, inputs = as_textures(ctx, CALLS[0]["frame"], {name: CALLS[0][name] for name in ("depth", "motion")})
+    with TextureUpscaler(ctx, random_temporal_model(), backend="glsl", output_size=DISPLAY) as upscale:
+        upscale(colour, **inputs)
+        for name in ("create", "TexImage2D", "TexSubImage2D", "BufferData", "CreateProgram"):
+            forbid(monkeypatch, upscale._state.gl, name)
+        for viewport in [None, (0, 0, 20, 12), (2, 1, 15, 17)]:
+            upscale(colour, **inputs, viewport=viewport)
+        assert upscale.history_kept().any()
 
 
 def test_textures_equal_arrays_with_y_up_and_keep_the_callers_state(ctx, backend):
@@ -144,6 +233,7 @@ def test_submitted_frames_and_calls_keep_their_order_in_one_history(upscale):
     assert np.array_equal([*(future.result() for future in futures), last], expected)
 
 
+EXPOSURES = ("pre_exposure", "exposure")
 REFUSED = [
     ({"motion": None}, "needs motion"),
     ({"jitter": None}, "needs jitter"),
@@ -158,6 +248,11 @@ REFUSED = [
     ({"reprojection": np.eye(4)}, "both motion and reprojection"),
     ({"motion": None, "reprojection": np.eye(3)}, "4x4"),
     ({"motion_scale": (np.inf, 1)}, "motion_scale"),
+    ({"motion_scale": (0, 0)}, "cancel the motion"),
+    ({"motion_scale": (26, 0)}, "cancel the motion"),
+    ({"jittered_motion": "no"}, "True or False"),
+    *(({name: value}, "not a count of stops") for name in EXPOSURES for value in (0, -1.5, np.nan, np.inf, 10**400)),
+    *(({name: value}, "the one number") for name in EXPOSURES for value in ("1", True, [1, 2], np.ones((2, 2)))),
     ({"reset": "no"}, "True or False"),
     ({"out": np.zeros((3, 3, 3), np.float32), "reset": True}, "out does not fit"),
     ({"out": np.zeros((3, 3, 3), np.float32), "output_size": (90, 70)}, "out does not fit"),
@@ -171,6 +266,8 @@ def test_a_refused_frame_gets_one_line_and_leaves_the_history_as_it_was(upscale,
         with pytest.raises(InputError, match=message) as caught:
             upscale(**(CALLS[0] | change))
         assert "\n" not in str(caught.value)
+    with pytest.raises(TypeError, match="preexposure"):
+        upscale(**CALLS[0], preexposure=2)
     assert upscale(**CALLS[0], output_size=(0, 0)).size == 0  # nor does a minimised window touch it
     assert levels_apart(upscale(**CALLS[-1]), expected) < TOLERANCE
 
@@ -201,7 +298,7 @@ def test_a_single_frame_model_ignores_the_temporal_arguments(backend):
 def test_a_frame_allocates_compiles_and_binds_nothing_and_a_new_render_size_only_binds(monkeypatch):
     with temporal() as upscale:
         out = upscale(**CALLS[0])
-        for owner, name in [(cl, "Buffer"), (executor, "build_program"), (pipeline, "make_plan")]:
+        for owner, name in [(cl, "Buffer"), (cl, "create_image"), (executor, "build_program"), (pipeline, "make_plan")]:
             forbid(monkeypatch, owner, name)
         for viewport in [(0, 0, 20, 12), (2, 1, 15, 17)]:
             upscale(**CALLS[0], viewport=viewport, out=out)
@@ -221,5 +318,5 @@ def test_the_state_at_1080p_takes_under_48_mb(name, backend, capsys):
 def test_profile_and_verify_take_temporal_models(capsys):
     assert rsr("profile", "-m", "temporal-fast", "-m", "fast", "--size", "16x9", "--frames", 2, "--json") == 0
     first, second = json.loads(capsys.readouterr().out)
-    assert [step["name"] for step in first["steps"]][:2] == ["warp", "compare"] and second["model"] == "fast"
+    assert [step["name"] for step in first["steps"]][-1] in ("cells", "blend") and second["model"] == "fast"
     assert rsr("verify", "-m", "temporal-fast", "--size", "40x24") == 0

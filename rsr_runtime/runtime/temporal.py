@@ -1,6 +1,5 @@
 """A temporal call's arguments, which both upscalers take, and the frame's constants that they become."""
 
-import numbers
 from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
@@ -69,20 +68,20 @@ def temporal_call(
     if (reactive := given.get("reactive")) is not None:
         planes["reactive"] = reactive
     if (pre_exposure := given.get("pre_exposure")) is not None:
-        terms["pre_exposure"] = checked_exposure("pre_exposure", pre_exposure)
-    if (exposure := given.get("exposure")) is not None and settings.pixels.hdr:
-        if textures and not isinstance(exposure, float | np.floating):  # a whole number is a texture's name
+        terms["pre_exposure"] = _checked_exposure("pre_exposure", pre_exposure)
+    if (exposure := given.get("exposure")) is not None:
+        if not textures or isinstance(exposure, float | np.floating):  # a whole number is a texture's name
+            terms["exposure"] = _checked_exposure("exposure", exposure)
+        elif settings.pixels.hdr:
             planes["exposure"] = exposure
-        else:
-            terms["exposure"] = checked_exposure("exposure", exposure)
     return Call(planes, constants._replace(**terms), jittered and motion is not None)
 
 
-def checked_exposure(name: str, value: Any) -> float:
-    number = value.item() if isinstance(value, np.ndarray) and value.size == 1 else value
-    if isinstance(number, bool) or not isinstance(number, numbers.Real):
+def _checked_exposure(name: str, value: Any) -> float:
+    number = value.item() if isinstance(value, np.ndarray | np.generic) and value.size == 1 else value
+    if isinstance(number, bool) or not isinstance(number, int | float):
         raise InputError(f"{name} is {shown(value)}; give the one number that multiplies the colour")
-    if not 1 / MAX_EXPOSURE <= float(number) <= MAX_EXPOSURE:
+    if not 1 / MAX_EXPOSURE <= number <= MAX_EXPOSURE:
         raise InputError(f"{name} is {shown(number)}; give a factor from 1e-12 to 1e12, not a count of stops")
     return float(number)
 
