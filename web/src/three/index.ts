@@ -1,0 +1,2 @@
+export { biasTextures } from './mip_bias.js';
+export { RsrNode, type RsrNodeOptions, rsr } from './node.js';
