@@ -8,13 +8,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..data.clips import find_clips
-from ..data.files import real_path, same_file
+from ..data.files import same_file
 from ..data.images import write_picture
+from ..data.picture import Metadata
 from ..errors import InputError
-from ..model import DEFAULT_MODEL, TEMPORAL_MODEL, load_model, shipped_models, write_model
+from ..model import DEFAULT_MODEL, TEMPORAL_MODEL, load_model, write_model
 from ..quality.crops import crop_sheet
 from ..training.recipe import FORMS, LOSS_NAMES, PRESETS, Recipe
 from . import options
+from .outputs import protect_inputs, protect_pictures
 
 if TYPE_CHECKING:
     from ..training.checkpoint import Settings
@@ -127,11 +129,9 @@ def _check_outputs(args: argparse.Namespace, course: "Course[Any]") -> None:
     folders = [folder for folder in course.read_folders if folder.is_dir()]
     if any(same_file(output.parent, folder) for folder in folders):
         raise InputError(f"{crops} would be taken for a picture to train on; choose an output in another folder")
-    models = [shipped_models().get(name, name) for name in (args.start, args.teacher)]
-    for path in (output, crops, checkpoint_path(output)):
-        options.protect_inputs(path, *models, *(file for folder in folders for file in folder.iterdir()))
-    if real_path(crops).exists() and not (args.force or real_path(output).exists()):
-        raise InputError(f"{crops} is in the way of this run's crops; choose another output, or give --force")
+    protect_inputs([output, crops, checkpoint_path(output)], args.start, args.teacher, *folders)
+    if not (args.force or checkpoint_path(output).exists()):  # earlier releases did not sign a stopped run's crops
+        protect_pictures([crops])
 
 
 def _crops_path(output: Path) -> Path:
@@ -172,5 +172,6 @@ def _report(course: "Course[Any]", settings: "Settings", result: "Run", network:
     networks = ({"before": course.first_network(settings)} if settings.start else {}) | {"after": network}
     output = course.args.output
     crops = _crops_path(output)
-    write_picture(crops, crop_sheet(course.crop_rows({name: each.eval() for name, each in networks.items()})))
+    rows = course.crop_rows({name: each.eval() for name, each in networks.items()})
+    write_picture(crops, crop_sheet(rows), Metadata(signed=True))
     print(f"Wrote {output} and {crops}." + ("" if result.finished else " Repeat the command to resume."))
