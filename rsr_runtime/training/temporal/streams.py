@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from .step import Frame
 
@@ -73,14 +74,23 @@ class _Playlist:
 
 
 def chunks(sources: Sequence[tuple[Source, int]], frames: int) -> Iterator[Chunk]:
-    """Each source plays on so many streams. A GPU gets one shape throughout, and a CPU the smallest that will do."""
+    """Each source plays on so many streams. Every chunk has the same shapes."""
     playlists = [_Playlist(source, streams) for source, streams in sources if streams]
     first = playlists[0].source
+    extent = render_extent(first.side, 1)
+    # A CPU draws no more than these shots' ratios need. A GPU would have to wait to learn them.
+    drawn_extent = None if first.lengths.device.type == "cpu" else extent
     while True:
-        turns = [(playlist.source, *playlist.advance(frames)) for playlist in playlists]
-        on_cpu = first.lengths.device.type == "cpu"
-        ratio = min(float(source.least_ratios[shots].min()) for source, shots, _ in turns) if on_cpu else 1
-        drawn, *others = zip(*(draw_chunk(*turn, render_extent(first.side, ratio)) for turn in turns), strict=True)
-        joined = Frame(*(torch.cat(parts, 1) for parts in zip(*drawn, strict=True)))
+        turns = (draw_chunk(playlist.source, *playlist.advance(frames), drawn_extent) for playlist in playlists)
+        drawn, *others = zip(*turns, strict=True)
+        joined = Frame(*(torch.cat(parts, 1) for parts in zip(*(_padded(each, extent) for each in drawn), strict=True)))
         announced = torch.rand_like(joined.reset) >= UNANNOUNCED_CUTS
         yield Chunk(joined._replace(reset=joined.reset * announced), *(torch.cat(parts, 1) for parts in others))
+
+
+def _padded(frames: Frame, extent: int) -> Frame:
+    more = extent - frames.colour.shape[-1]
+    if not more:
+        return frames
+    planes = ("colour", "nearness", "motion", "reactive")
+    return frames._replace(**{name: functional.pad(getattr(frames, name), (0, more, 0, more)) for name in planes})
