@@ -117,7 +117,7 @@ FUNCTION Passage follow_motion(Frame frame, Place place, Surfaces surfaces) {
     passage.trust = narrow(unless_over(travel, TABLE_MAX_MOTION, trust));
     passage.speed = narrow(unless_over(travel, TABLE_MAX_MOTION, travel / (travel + TABLE_HALF_SPEED) * trust));
     full nearest = widen(sum4(shares * nearness)) * inverse;
-    passage.distance = narrow(clamp(-TABLE_DISTANCE_PER_STOP * log2(nearest), 0.0f, 1.0f));
+    passage.distance = narrow(unless_over(nearest, 2.0f, clamp(-TABLE_DISTANCE_PER_STOP * log2(nearest), 0.0f, 1.0f)));
     return passage;
 }
 
@@ -156,8 +156,8 @@ STRUCT(Past,
 // All that features and blending are made from.
 STRUCT(Cell, Passage passage; real2 phase; Pixels soft; Pixels sharpening; Pixels history;
     Pixels enlarged; Pixels bend_x; Pixels bend_y; real twist[4]; real low[4]; real high[4];
-    real4 coverage; Pixels near_samples; Pixels errors; Pixels wide_error; Pixels narrow_error;
-    real4 new_luma; real4 old_luma; real root; real visible; real error_size; real unrest; real age;);
+    real4 coverage; Pixels to_samples; Pixels errors; Pixels wide_error; Pixels narrow_error;
+    real4 lumas[4]; real4 new_luma; real4 old_luma; real root; real visible; real error_size; real unrest; real age;);
 
 // Weights of the first and the second of the middle samples, each at the two columns of pixels and then the two rows.
 STRUCT(Spread, real4 first; real4 second;);
@@ -223,6 +223,7 @@ FUNCTION Cell gather_cell(Frame frame, Place place, Passage passage, Window wind
     EACH_CHANNEL(c) {
         real4 rows[4];
         EACH(j, 4) rows[j] = window_row(window, c, j);
+        EACH(j, 4) if (c < 3) cell.lumas[j] = (c == 0 ? all4(K(0.0f)) : cell.lumas[j]) + rows[j] * K(1.0f / 3.0f);
         cell.low[c] = lowest_of(min(min(rows[0], rows[1]), min(rows[2], rows[3])));
         cell.high[c] = highest_of(max(max(rows[0], rows[1]), max(rows[2], rows[3])));
         real4 rise = rows[2] - rows[1], upper = rows[0] - rows[1] + rise, lower = rows[3] - rows[2] - rise;
@@ -245,8 +246,8 @@ FUNCTION Cell gather_cell(Frame frame, Place place, Passage passage, Window wind
         cell.errors.of[c] = (middle - past.at_samples.of[c]) * trust;
         cell.wide_error.of[c] = spread(cell.errors.of[c], wide);
         cell.narrow_error.of[c] = spread(cell.errors.of[c], tight);
-        cell.near_samples.of[c] = spread(middle, tight);
         cell.history.of[c] = past.soft.of[c] + past.sharpening.of[c];
+        cell.to_samples.of[c] = spread(middle, tight) - cell.coverage * cell.history.of[c];
     }
     cell.soft = past.soft;
     cell.sharpening = past.sharpening;
@@ -283,14 +284,14 @@ FUNCTION real2 orientation(Cell cell) {
 }
 
 // Slip is how far the errors follow the slopes, as they do where something moves against its vectors.
-FUNCTION Features with_surround(Features features, Cell cell, Window lumas, Past past, real colour_range) {
+FUNCTION Features with_surround(Features features, Cell cell, Past past, real colour_range) {
     Window olds;
     EACH(k, 16) olds.of[k] = past.luma[k];
     real4 old[4], errors[4], sums[4];
     EACH(j, 4) {
         old[j] = window_row(olds, 0, j);
-        errors[j] = window_row(lumas, 0, j) - old[j];
-        sums[j] = window_row(lumas, 0, j) + old[j];
+        errors[j] = cell.lumas[j] - old[j];
+        sums[j] = cell.lumas[j] + old[j];
     }
     real scale = cell.visible * cell.passage.trust;
     real size = mean(absolute(errors[0]) + absolute(errors[1]) + absolute(errors[2]) + absolute(errors[3])) * K(0.25f) * scale;
@@ -349,11 +350,6 @@ FUNCTION Inputs cell_features(Frame frame, Cell cell, Window window, Past past) 
     EACH_CHANNEL(c) if (c > 0) outside += beyond.of[c];
     outside *= all4(trust * third);
     real4 hidden = from_levels(past.hidden) * all4(trust);
-    Window lumas;
-    EACH(j, 4) {
-        real4 row = (window_row(window, 0, j) + window_row(window, 1, j) + window_row(window, 2, j)) * K(1.0f / 3.0f);
-        EACH(i, 4) lumas.of[4 * j + (i < 2 ? i + 1 : 3 * (i - 2))] = part(row, i);
-    }
 
     Features features;
     features.history_luma = gain * old;
@@ -380,7 +376,7 @@ FUNCTION Inputs cell_features(Frame frame, Cell cell, Window window, Past past) 
     features.history_contrast = faintness(mean(absolute(cell.old_luma - all4(old_level))) * visible);
     features.orientation = orientation(cell);
     EACH(j, 4) {
-        real4 row = (window_row(lumas, 0, j) - all4(level)) * all4(shape);
+        real4 row = (cell.lumas[j] - all4(level)) * all4(shape);
         EACH(i, 4) features.window[4 * j + (i < 2 ? i + 1 : 3 * (i - 2))] = part(row, i);
     }
     features.phase = K(2.0f) * cell.phase - K(1.0f);
@@ -399,7 +395,7 @@ FUNCTION Inputs cell_features(Frame frame, Cell cell, Window window, Past past) 
     features.hidden = front(hidden);
     features.more_hidden = back(hidden);
     if (FEATURE_HIDDEN_AROUND == 1) features.hidden_around = from_levels(past.hidden_around) * all4(trust);
-    if (FEATURE_SURROUND == 1) features = with_surround(features, cell, lumas, past, colour_range);
+    if (FEATURE_SURROUND == 1) features = with_surround(features, cell, past, colour_range);
     if (FEATURE_EDGE == 1) features = with_edge(features);
 
     Inputs inputs;
@@ -440,7 +436,7 @@ FUNCTION Blended blend_cell(Cell cell, Outputs outputs) {
         if (CONTROL_RESHARPEN == 1) change += resharpen * cell.sharpening.of[c];
         if (CONTROL_FOLLOW == 1) change += all4(part(gates, 0)) * cell.wide_error.of[c];
         if (CONTROL_CORRECT == 1) change += correct * cell.narrow_error.of[c];
-        if (CONTROL_GATHER == 1) change += all4(part(gates, 1)) * (cell.near_samples.of[c] - cell.coverage * cell.history.of[c]);
+        if (CONTROL_GATHER == 1) change += all4(part(gates, 1)) * cell.to_samples.of[c];
         real4 old = cell.soft.of[c] + change;
         if (CONTROL_CLIP == 1) old = towards(old, min(max(old, low), high), all4(part(gates, 2)));
 

@@ -95,7 +95,7 @@ FUNCTION Surfaces load_surfaces(PARAMETERS Place place) {
             surfaces.reactive[k] = IS_NAN(mask) ? 1.0f : clamp(mask, 0.0f, 1.0f);
         }
 #endif
-        surfaces.nearness[k] = NEARNESS(raw);
+        surfaces.nearness[k] = clamp(raw * frame.depth_gain + frame.depth_offset, 0.0f, 1.0f) + TABLE_MIN_NEARNESS;
         surfaces.motion_x[k] = moved.x;
         surfaces.motion_y[k] = moved.y;
     }
