@@ -4,12 +4,27 @@
 //          cell_features, its network and blend_cell, and between them fills Surfaces, Past and Window.
 // Types    Those of lanes.cl. Widths mix only through its functions, and no branch depends on a cell's values.
 // Defines  From the table in model/temporal.py: TABLE_ constants; FEATURE_ and CONTROL_ of each name, 1 if the model has
-//          it; and the fields and order of Features and Controls. The compiler drops what a model does not name.
+//          it; each feature's first CHANNEL_; and the fields and order of Controls. What a model lacks compiles out.
 
-STRUCT(Features, FEATURE_FIELDS);
 STRUCT(Controls, CONTROL_FIELDS);
-STRUCT(Inputs, real of[FEATURE_COUNT];);
 STRUCT(Outputs, real of[CONTROL_COUNT];);
+
+// The network's inputs are a list, unless a device defines these to take each one straight into the first layer.
+#ifndef PUT
+STRUCT(Inputs, real of[FEATURE_COUNT];);
+#define INPUTS_PARAMETERS Frame frame,
+#define INPUTS_ARGUMENTS frame,
+#define START_INPUTS
+#define PUT(channel, value) inputs.of[channel] = value
+#endif
+
+// A feature's values, by its name. GIVE_PART is for one of a feature whose width is not 1, 2 or 4.
+#define GIVE_PART(name, index, value) if (FEATURE_##name == 1) { real given = value; PUT(CHANNEL_##name + (index), given); }
+#define GIVE(name, value) if (FEATURE_##name == 1) { real given = value; PUT(CHANNEL_##name, given); }
+#define GIVE2(name, values) if (FEATURE_##name == 1) { \
+    real2 given = values; PUT(CHANNEL_##name, x_of(given)); PUT(CHANNEL_##name + 1, y_of(given)); }
+#define GIVE4(name, values) if (FEATURE_##name == 1) { \
+    real4 given = values; EACH(k, 4) { PUT(CHANNEL_##name + k, part(given, k)); } }
 
 #define EACH_CHANNEL(c) EACH(c, 4) if (c < 3 || ALPHA != NO_ALPHA)
 
@@ -154,10 +169,10 @@ STRUCT(Past,
 );
 
 // All that features and blending are made from.
-STRUCT(Cell, Passage passage; real2 phase; Pixels soft; Pixels sharpening; Pixels history;
+STRUCT(Cell, Passage passage; real2 phase; Pixels soft; Pixels sharpening;
     Pixels enlarged; Pixels bend_x; Pixels bend_y; real twist[4]; real low[4]; real high[4];
-    real4 coverage; Pixels to_samples; Pixels errors; Pixels wide_error; Pixels narrow_error;
-    real4 lumas[4]; real4 new_luma; real4 old_luma; real root; real visible; real error_size; real unrest; real age;);
+    real4 coverage; Pixels to_samples; Pixels wide_error; Pixels narrow_error;
+    real4 sample_errors; real4 outside; real4 lumas[4]; real4 new_luma; real4 old_luma; real root; real visible; real error_size; real unrest; real age;);
 
 // Weights of the first and the second of the middle samples, each at the two columns of pixels and then the two rows.
 STRUCT(Spread, real4 first; real4 second;);
@@ -220,6 +235,8 @@ FUNCTION Cell gather_cell(Frame frame, Place place, Passage passage, Window wind
     real between = K(1.0f) - x_of(early) - x_of(late);
     real4 slope = four(x_of(early) - between, between - x_of(late), -x_of(early), x_of(late));
 
+    real4 history_sum = all4(K(0.0f));
+    cell.sample_errors = cell.outside = history_sum;
     EACH_CHANNEL(c) {
         real4 rows[4];
         EACH(j, 4) rows[j] = window_row(window, c, j);
@@ -243,18 +260,20 @@ FUNCTION Cell gather_cell(Frame frame, Place place, Passage passage, Window wind
 
         // Comparing at the samples' own places tells real change from detail that lies between them.
         real4 middle = join(front(rows[1]), front(rows[2]));
-        cell.errors.of[c] = (middle - past.at_samples.of[c]) * trust;
-        cell.wide_error.of[c] = spread(cell.errors.of[c], wide);
-        cell.narrow_error.of[c] = spread(cell.errors.of[c], tight);
-        cell.history.of[c] = past.soft.of[c] + past.sharpening.of[c];
-        cell.to_samples.of[c] = spread(middle, tight) - cell.coverage * cell.history.of[c];
+        real4 errors = (middle - past.at_samples.of[c]) * trust, history = past.soft.of[c] + past.sharpening.of[c];
+        cell.wide_error.of[c] = spread(errors, wide);
+        cell.narrow_error.of[c] = spread(errors, tight);
+        cell.to_samples.of[c] = spread(middle, tight) - cell.coverage * history;
+        cell.sample_errors += absolute(errors);
+        cell.outside += max(max(history - all4(cell.high[c]), all4(cell.low[c]) - history), K(0.0f));
+        if (c < 3) history_sum += history;
     }
     cell.soft = past.soft;
     cell.sharpening = past.sharpening;
 
     // HDR is mixed nearly as light, so its differences are scaled to what the eye sees at this brightness.
     cell.new_luma = luma(cell.enlarged);
-    cell.old_luma = towards(cell.new_luma, luma(cell.history), trust);
+    cell.old_luma = towards(cell.new_luma, history_sum * K(1.0f / 3.0f), trust);
     real squared = max(K(0.5f) * mean(cell.new_luma + cell.old_luma), K(0.0f)) + K(TABLE_TOE);
     cell.root = sqrt(squared);
     cell.visible = all_cells(K(1.0f));
@@ -283,13 +302,13 @@ FUNCTION real2 orientation(Cell cell) {
     return pair(xx - yy, K(2.0f) * sum2(across * down)) * both(K(1.0f) / (xx + yy + K(TABLE_FLAT_SLOPE)));
 }
 
+STRUCT(Several, real of[6];);
+
 // Slip is how far the errors follow the slopes, as they do where something moves against its vectors.
-FUNCTION Features with_surround(Features features, Cell cell, Past past, real colour_range) {
-    Window olds;
-    EACH(k, 16) olds.of[k] = past.luma[k];
+FUNCTION Several surround(Cell cell, Past past, real colour_range) {
     real4 old[4], errors[4], sums[4];
     EACH(j, 4) {
-        old[j] = window_row(olds, 0, j);
+        old[j] = four(past.luma[4 * j + 1], past.luma[4 * j + 2], past.luma[4 * j], past.luma[4 * j + 3]);
         errors[j] = cell.lumas[j] - old[j];
         sums[j] = cell.lumas[j] + old[j];
     }
@@ -297,109 +316,113 @@ FUNCTION Features with_surround(Features features, Cell cell, Past past, real co
     real size = mean(absolute(errors[0]) + absolute(errors[1]) + absolute(errors[2]) + absolute(errors[3])) * K(0.25f) * scale;
     real lowest = lowest_of(min(min(old[0], old[1]), min(old[2], old[3])));
     real old_range = (highest_of(max(max(old[0], old[1]), max(old[2], old[3]))) - lowest) * scale;
-    real relative = K(1.0f) / (colour_range + old_range + size + K(TABLE_FLAT));
-    real4 shape = all4(relative * scale);
-    EACH(j, 4) errors[j] *= shape;  // before any product, which halves would lose
+    real relative = K(1.0f) / (colour_range + old_range + size + K(TABLE_FLAT)), shape = relative * scale;
+    EACH(j, 4) errors[j] *= all4(shape);  // before any product, which halves would lose
     real2 slip_x = both(K(0.0f));
     EACH(j, 4) slip_x += front(errors[j]) * pair(part(sums[j], 1) - part(sums[j], 2), part(sums[j], 3) - part(sums[j], 0));
-    features.surround[0] = mean(errors[0] + errors[1] + errors[2] + errors[3]);
-    features.surround[1] = faintness(size);
-    features.surround[2] = K(4.0f) * relative * size;
-    features.surround[3] = relative * old_range;
-    features.surround[4] = sum2(slip_x) * part(shape, 0);
-    features.surround[5] = sum4(errors[1] * (sums[2] - sums[0]) + errors[2] * (sums[3] - sums[1])) * part(shape, 0);
-    return features;
+    Several found;
+    found.of[0] = mean(errors[0] + errors[1] + errors[2] + errors[3]);
+    found.of[1] = faintness(size);
+    found.of[2] = K(4.0f) * relative * size;
+    found.of[3] = relative * old_range;
+    found.of[4] = sum2(slip_x) * shape;
+    found.of[5] = sum4(errors[1] * (sums[2] - sums[0]) + errors[2] * (sums[3] - sums[1])) * shape;
+    return found;
+}
+
+// The luma of the 4x4 samples, about the cell's level and relative to its contrast.
+STRUCT(Shapes, real4 rows[4];);
+
+FUNCTION real shape_at(Shapes shapes, int column, int row) {
+    return part(shapes.rows[row], column == 0 ? 2 : column == 3 ? 3 : column - 1);  // as window_row has them
 }
 
 // From the nine squares of four samples. Their diagonals' slopes are the axes' turned by 45 degrees.
-FUNCTION Features with_edge(Features features) {
+FUNCTION Several edge(Shapes shapes) {
     real falls = all_cells(K(0.0f)), rises = falls, product = falls;
     EACH(j, 3) EACH(i, 3) {
-        int at = 4 * j + i;
-        real falling = features.window[at + 5] - features.window[at], rising = features.window[at + 1] - features.window[at + 4];
+        real falling = shape_at(shapes, i + 1, j + 1) - shape_at(shapes, i, j);
+        real rising = shape_at(shapes, i + 1, j) - shape_at(shapes, i, j + 1);
         falls += falling * falling;
         rises += rising * rising;
         product += falling * rising;
     }
     real inverse = K(1.0f) / (falls + rises + K(2.0f));
-    features.edge[0] = K(2.0f) * product * inverse;
-    features.edge[1] = (falls - rises) * inverse;
-    features.edge[2] = (falls + rises) * inverse;
-    return features;
+    Several found;
+    found.of[0] = K(2.0f) * product * inverse;
+    found.of[1] = (falls - rises) * inverse;
+    found.of[2] = (falls + rises) * inverse;
+    return found;
 }
 
-FUNCTION Inputs cell_features(Frame frame, Cell cell, Window window, Past past) {
+// Those that keep most registers busy come first.
+FUNCTION Inputs cell_features(INPUTS_PARAMETERS Cell cell, Window window, Past past) {
     real trust = cell.passage.trust, speed = cell.passage.speed, visible = cell.visible, third = K(1.0f / 3.0f) * visible;
-    real level = mean(cell.new_luma), old_level = mean(cell.old_luma);
-    real4 old = cell.old_luma - all4(level), fresh = cell.new_luma - all4(level), error = luma(cell.narrow_error);
-    real colour_range = all_cells(K(0.0f)), drift = colour_range, mean_error = colour_range;
-    Pixels beyond;
-    EACH_CHANNEL(c) {
-        real sum = sum4(cell.wide_error.of[c]);
-        colour_range += cell.high[c] - cell.low[c];
-        drift += fabs(sum);
-        if (c < 3) mean_error += sum;
-        beyond.of[c] = max(max(cell.history.of[c] - all4(cell.high[c]), all4(cell.low[c]) - cell.history.of[c]), K(0.0f));
-    }
+    real colour_range = all_cells(K(0.0f));
+    EACH_CHANNEL(c) colour_range += cell.high[c] - cell.low[c];
     colour_range *= third;
-    mean_error *= K(0.25f) * third;
-    real sample_error = mean(total_size(cell.errors)) * third;
+    real level = mean(cell.new_luma), sample_error = mean(cell.sample_errors) * third;
     real relative = K(2.0f) / (colour_range + sample_error + K(TABLE_FLAT)), shape = relative * visible;
-    real usual = K(2.0f) * cell.unrest + K(TABLE_CALM);
-    real4 gain = all4(K(TABLE_GAIN) * visible), outside = beyond.of[0];
-    EACH_CHANNEL(c) if (c > 0) outside += beyond.of[c];
-    outside *= all4(trust * third);
-    real4 hidden = from_levels(past.hidden) * all4(trust);
-
-    Features features;
-    features.history_luma = gain * old;
-    features.frame_luma = gain * fresh;
-    features.error_luma = gain * error;
-    features.history_shape = clamp(all4(shape) * old, K(-4.0f), K(4.0f));
-    features.frame_shape = all4(K(2.0f) * shape) * fresh;
-    features.error_shape = all4(K(2.0f) * shape) * error;
-    features.coverage = cell.coverage;
-    features.outside = outside / (outside + K(TABLE_FAINT));
-
-    features.mean_error = K(TABLE_GAIN) * mean_error;
-    features.error_size = magnitude(cell.error_size, all_cells(K(2.0f * TABLE_FAINT)));
-    features.sample_error = faintness(sample_error);
-    features.mismatch = relative * sample_error;
-    features.drift = shape * K(1.0f / 12.0f) * drift;
-    features.surprise = magnitude(cell.error_size, usual);
-    features.mean_surprise = magnitude(fabs(mean_error), usual);
-
-    features.level = level;
-    if (HDR == 1) features.level = cell.root;
-    features.colour_range = colour_range / (colour_range + K(4.0f * TABLE_FAINT));
-    features.frame_contrast = faintness(mean(absolute(fresh)) * visible);
-    features.history_contrast = faintness(mean(absolute(cell.old_luma - all4(old_level))) * visible);
-    features.orientation = orientation(cell);
-    EACH(j, 4) {
-        real4 row = (cell.lumas[j] - all4(level)) * all4(shape);
-        EACH(i, 4) features.window[4 * j + (i < 2 ? i + 1 : 3 * (i - 2))] = part(row, i);
-    }
-    features.phase = K(2.0f) * cell.phase - K(1.0f);
-    features.density = all_cells(K(stride_x(frame) * stride_y(frame)));
-    features.hdr = all_cells(K(HDR));
-
-    features.trust = trust;
-    features.speed = speed;
-    features.stillness = trust * K(TABLE_CREEP) / (speed + K(TABLE_CREEP));
-    features.speed_change = K(4.0f) * fabs(speed - part(past.memory, 2) * trust);
-    features.uncovered = softsign(K(TABLE_UNCOVERING) * (cell.passage.distance - part(past.memory, 3))) * trust;
-    features.warp_blur = sum2(cell.passage.fraction * (K(1.0f) - cell.passage.fraction)) * (K(2.0f) * trust);
-
-    features.unrest = K(TABLE_GAIN) * cell.unrest;
-    features.age = cell.age;
-    features.hidden = front(hidden);
-    features.more_hidden = back(hidden);
-    if (FEATURE_HIDDEN_AROUND == 1) features.hidden_around = from_levels(past.hidden_around) * all4(trust);
-    if (FEATURE_SURROUND == 1) features = with_surround(features, cell, past, colour_range);
-    if (FEATURE_EDGE == 1) features = with_edge(features);
+    Several around;
+    if (FEATURE_SURROUND == 1) around = surround(cell, past, colour_range);
 
     Inputs inputs;
-    LIST_FEATURES
+    START_INPUTS
+    EACH(k, 6) GIVE_PART(SURROUND, k, around.of[k])
+    Shapes shapes;
+    EACH(j, 4) shapes.rows[j] = (cell.lumas[j] - all4(level)) * all4(shape);
+    EACH(j, 4) EACH(i, 4) GIVE_PART(WINDOW, 4 * j + i, shape_at(shapes, i, j))
+    Several slopes = edge(shapes);
+    EACH(k, 3) GIVE_PART(EDGE, k, slopes.of[k])
+
+    real4 hidden = from_levels(past.hidden) * all4(trust);
+    GIVE2(HIDDEN, front(hidden))
+    GIVE2(MORE_HIDDEN, back(hidden))
+    GIVE4(HIDDEN_AROUND, from_levels(past.hidden_around) * all4(trust))
+    GIVE(UNREST, K(TABLE_GAIN) * cell.unrest)
+    GIVE(AGE, cell.age)
+
+    real4 old = cell.old_luma - all4(level), fresh = cell.new_luma - all4(level), error = luma(cell.narrow_error);
+    real4 gain = all4(K(TABLE_GAIN) * visible), outside = cell.outside * all4(trust * third);
+    GIVE4(COVERAGE, cell.coverage)
+    GIVE4(OUTSIDE, outside / (outside + K(TABLE_FAINT)))
+    GIVE4(HISTORY_LUMA, gain * old)
+    GIVE4(FRAME_LUMA, gain * fresh)
+    GIVE4(ERROR_LUMA, gain * error)
+    GIVE4(HISTORY_SHAPE, clamp(all4(shape) * old, K(-4.0f), K(4.0f)))
+    GIVE4(FRAME_SHAPE, all4(K(2.0f) * shape) * fresh)
+    GIVE4(ERROR_SHAPE, all4(K(2.0f) * shape) * error)
+
+    GIVE(LEVEL, HDR == 1 ? cell.root : level)
+    GIVE(COLOUR_RANGE, colour_range / (colour_range + K(4.0f * TABLE_FAINT)))
+    GIVE(FRAME_CONTRAST, faintness(mean(absolute(fresh)) * visible))
+    GIVE(HISTORY_CONTRAST, faintness(mean(absolute(cell.old_luma - all4(mean(cell.old_luma)))) * visible))
+    GIVE2(ORIENTATION, orientation(cell))
+    GIVE2(PHASE, K(2.0f) * cell.phase - K(1.0f))
+    GIVE(DENSITY, all_cells(K(stride_x(frame) * stride_y(frame))))
+    GIVE(HDR, all_cells(K(HDR)))
+
+    real drift = all_cells(K(0.0f)), mean_error = drift, usual = K(2.0f) * cell.unrest + K(TABLE_CALM);
+    EACH_CHANNEL(c) {
+        real sum = sum4(cell.wide_error.of[c]);
+        drift += fabs(sum);
+        if (c < 3) mean_error += sum;
+    }
+    mean_error *= K(0.25f) * third;
+    GIVE(MEAN_ERROR, K(TABLE_GAIN) * mean_error)
+    GIVE(ERROR_SIZE, cell.error_size / (cell.error_size + K(2.0f * TABLE_FAINT)))
+    GIVE(SAMPLE_ERROR, faintness(sample_error))
+    GIVE(MISMATCH, relative * sample_error)
+    GIVE(DRIFT, shape * K(1.0f / 12.0f) * drift)
+    GIVE(SURPRISE, magnitude(cell.error_size, usual))
+    GIVE(MEAN_SURPRISE, magnitude(fabs(mean_error), usual))
+
+    GIVE(TRUST, trust)
+    GIVE(SPEED, speed)
+    GIVE(STILLNESS, trust * K(TABLE_CREEP) / (speed + K(TABLE_CREEP)))
+    GIVE(SPEED_CHANGE, K(4.0f) * fabs(speed - part(past.memory, 2) * trust))
+    GIVE(UNCOVERED, softsign(K(TABLE_UNCOVERING) * (cell.passage.distance - part(past.memory, 3))) * trust)
+    GIVE(WARP_BLUR, sum2(cell.passage.fraction * (K(1.0f) - cell.passage.fraction)) * (K(2.0f) * trust))
     return inputs;
 }
 

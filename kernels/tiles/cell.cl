@@ -7,10 +7,9 @@ FUNCTION void RUN(PARAMETERS int item) {
     int x = tile.x + REMAINDER(item, TILE_WIDTH), y = tile.y + QUOTIENT(item, TILE_WIDTH);
     if (x >= MAP_WIDTH || y >= MAP_HEIGHT) return;
     Described described = describe_cell(ARGUMENTS x, y, corner);
-    Layer layer;
-    EACH(b, (FEATURE_COUNT + 3) / 4) EACH(k, 4) if (4 * b + k < FEATURE_COUNT) layer.of[4 * b + k] = described.inputs.of[4 * b + k];
+    Layer layer = described.inputs;
     LAYERS
     Outputs outputs;
-    EACH(b, (CONTROL_COUNT + 3) / 4) EACH(k, 4) if (4 * b + k < CONTROL_COUNT) outputs.of[4 * b + k] = layer.of[4 * b + k];
+    EACH(b, (CONTROL_COUNT + 3) / 4) EACH(k, 4) if (4 * b + k < CONTROL_COUNT) outputs.of[4 * b + k] = part(layer.blocks[b], k);
     store_cell(ARGUMENTS x, y, blend_cell(described.cell, outputs));
 }

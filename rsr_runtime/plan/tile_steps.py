@@ -8,7 +8,7 @@ import numpy as np
 
 from ..model import Model
 from . import weights as layouts
-from .cell_source import cell_defines, layer_sections
+from .cell_source import cell_defines, layer_sections, network_defines
 from .fusion import Ending, Group, element_bytes, find_ending, group_size, item_rows, takes_winograd
 from .request import ELEMENT_BYTES, Request
 from .resources import ONE, RENDER, Count, Grid, Resource, weights_buffer
@@ -204,9 +204,9 @@ class TileSteps:
             columns, rows = window_size(draft.tile)
             draft.pool, defines["WINDOW_PITCH"] = columns * rows, columns
         if stage.op == "cell":
-            layers = layer_sections(self.model, draft.table)
-            draft.sections += layers
-            defines["LAYERS"] = " ".join(f"layer = {each.defines['LAYER']}(ARGUMENTS layer);" for each in layers)
+            draft.defines |= network_defines(self.model)
+            draft.sections.insert(0, Section(("tiles/cell_network.cl",), {}))
+            draft.sections += layer_sections(self.model, draft.table)
             draft.half_weights = draft.table.array().nbytes > self.traits.constant_memory
         draft.add([*helpers, stage.op], defines)
 
