@@ -196,7 +196,7 @@ FUNCTION Described describe_cells(PARAMETERS const CellRow *row, int thread) {
     Window window;
     EACH_CHANNEL(c) EACH(j, 4) EACH(i, 4) window.of[16 * c + 4 * j + i] = row->samples[j][thread].colour[c][i];
     Described described;
-    described.cell = gather_cell(frame, loaded.place, loaded.passage, window, loaded.past);
-    described.inputs = cell_features(frame, described.cell, window, loaded.past);
+    described.cell = with_history(filter_frame(frame, loaded.place, window), loaded.passage, loaded.past);
+    described.inputs = cell_features(frame, described.cell, loaded.past);
     return described;
 }

@@ -1,7 +1,7 @@
 // One cell of 2x2 display pixels through one frame: the arithmetic of training/temporal/step.py, for every device.
 //
-// Work     Nothing here loads or stores. A device calls, in this order, place_cell, follow_motion, gather_cell,
-//          cell_features, its network and blend_cell, and between them fills Surfaces, Past and Window.
+// Work     Nothing here loads or stores. A device calls, in this order, place_cell, follow_motion, filter_frame,
+//          with_history, cell_features, its network and blend_cell, and between them fills Surfaces, Window and Past.
 // Types    Those of lanes.cl. Widths mix only through its functions, and no branch depends on a cell's values.
 // Defines  From the table in model/temporal.py: TABLE_ constants; FEATURE_ and CONTROL_ of each name, 1 if the model has
 //          it; each feature's first CHANNEL_; and the fields and order of Controls. What a model lacks compiles out.
@@ -168,12 +168,6 @@ STRUCT(Past,
     real4 hidden_around;  // the mean of four such taps, for FEATURE_HIDDEN_AROUND
 );
 
-// All that features and blending are made from.
-STRUCT(Cell, Passage passage; real2 phase; Pixels soft; Pixels sharpening;
-    Pixels enlarged; Pixels bend_x; Pixels bend_y; real twist[4]; real low[4]; real high[4];
-    real4 coverage; Pixels to_samples; Pixels wide_error; Pixels narrow_error;
-    real4 sample_errors; real4 outside; real4 lumas[4]; real4 new_luma; real4 old_luma; real root; real visible; real error_size; real unrest; real age;);
-
 // Weights of the first and the second of the middle samples, each at the two columns of pixels and then the two rows.
 STRUCT(Spread, real4 first; real4 second;);
 
@@ -197,76 +191,120 @@ FUNCTION real4 total_size(Pixels differences) {
     return sum;
 }
 
-// The middle two samples come first, so that they are a pair.
-FUNCTION real4 window_row(Window window, int channel, int row) {
-    int at = 16 * channel + 4 * row;
-    return four(window.of[at + 1], window.of[at + 2], window.of[at], window.of[at + 3]);
+FUNCTION real4 colour_at(Window window, int column, int row) {
+    int at = 4 * row + column;
+    return four(window.of[at], window.of[16 + at], window.of[32 + at], window.of[48 + at]);
 }
 
-// Of such a row, at the two columns of pixels.
+FUNCTION real4 colour_of(Pixels pixels, int p) {
+    return four(part(pixels.of[0], p), part(pixels.of[1], p), part(pixels.of[2], p), part(pixels.of[3], p));
+}
+
+// Four colours: a row of samples, or the middle two of two rows.
+STRUCT(Colours, real4 of[4];);
+
+FUNCTION real4 channel_of(Colours colours, int c) {
+    return four(part(colours.of[0], c), part(colours.of[1], c), part(colours.of[2], c), part(colours.of[3], c));
+}
+
+FUNCTION real sum_of_channels(real4 colour) { return ALPHA == NO_ALPHA ? sum2(front(colour)) + part(colour, 2) : sum4(colour); }
+
+// A row of four samples at the two columns of pixels. The weights are pairs for the middle two, and for the outer two.
 FUNCTION real2 weighed(real4 row, real4 inner, real4 outer) {
-    return both(part(row, 0)) * front(inner) + both(part(row, 1)) * back(inner)
-         + both(part(row, 2)) * front(outer) + both(part(row, 3)) * back(outer);
+    return both(part(row, 1)) * front(inner) + both(part(row, 2)) * back(inner)
+         + both(part(row, 0)) * front(outer) + both(part(row, 3)) * back(outer);
 }
 
-FUNCTION Cell gather_cell(Frame frame, Place place, Passage passage, Window window, Past past) {
+// All that features and blending are made from. `low`, `high` and `twist` are colours, and `lumas` columns of samples.
+STRUCT(Cell,
+    // From the frame
+    real2 phase; Spread wide; Spread tight; real4 coverage; Colours middle; real4 lumas[4]; real4 low; real4 high;
+    Pixels enlarged; Pixels bend_x; Pixels bend_y; real4 twist;
+    // With the history
+    Passage passage; Pixels soft; Pixels sharpening; Pixels to_samples; Pixels wide_error; Pixels narrow_error;
+    real4 outside; real4 new_luma; real4 old_luma; real sample_errors; real error_size; real root; real visible;
+    real unrest; real age;
+);
+
+FUNCTION Cell filter_frame(Frame frame, Place place, Window window) {
     Cell cell;
-    cell.passage = passage;
     cell.phase = pair(narrow(place.across), narrow(place.down));
-    real4 trust = all4(passage.trust);
 
     // Where the two columns of pixels lie past the first middle sample, and then the two rows.
     real2 ratio = pair(narrow(max(ratio_x(frame), 1.0f)), narrow(max(ratio_y(frame), 1.0f)));
     real4 t = for_rows(cell.phase) + for_rows(K(1.0f) / ratio) * for_columns(pair(K(-0.5f), K(0.5f)));
     real4 inside = saturated(t), parabola = t * (K(0.5f) * t - K(0.5f));
-    Spread wide, tight;
-    wide.first = K(1.0f) - inside;
-    wide.second = inside;
-    tight.first = bump(t * for_rows(ratio));
-    tight.second = bump(t * for_rows(ratio) - for_rows(ratio));
-    cell.coverage = for_columns(front(tight.first + tight.second)) * for_rows(back(tight.first + tight.second));
+    cell.wide.first = K(1.0f) - inside;
+    cell.wide.second = inside;
+    cell.tight.first = bump(t * for_rows(ratio));
+    cell.tight.second = bump(t * for_rows(ratio) - for_rows(ratio));
+    cell.coverage = for_columns(front(cell.tight.first + cell.tight.second)) * for_rows(back(cell.tight.first + cell.tight.second));
 
     // Catmull-Rom is a line between the middle samples, plus a parabola times their second differences.
-    real4 line = join(K(1.0f) - front(t), front(t)), bend_outer = join(front(wide.first), front(inside));
+    real4 line = join(K(1.0f) - front(t), front(t)), bend_outer = join(front(cell.wide.first), front(inside));
     real4 bend_inner = K(1.0f) - K(3.0f) * bend_outer;
     real4 cubic_inner = line + for_columns(front(parabola)) * bend_inner, cubic_outer = for_columns(front(parabola)) * bend_outer;
     // A B-spline's slope is the middle difference, less and plus these shares of the second differences.
     real2 rest = K(1.0f) - cell.phase, early = K(0.5f) * rest * rest, late = K(0.5f) * cell.phase * cell.phase;
     real between = K(1.0f) - x_of(early) - x_of(late);
-    real4 slope = four(x_of(early) - between, between - x_of(late), -x_of(early), x_of(late));
+    real4 slope = four(-x_of(early), x_of(early) - between, between - x_of(late), x_of(late));
 
-    real4 history_sum = all4(K(0.0f));
-    cell.sample_errors = cell.outside = history_sum;
+    // Down the columns first, a colour at a time. Across the rows a channel at a time, which needs no shuffle between.
+    Colours rows[2], bent_rows[2];
+    cell.low = cell.high = colour_at(window, 0, 0);
+    cell.twist = all4(K(0.0f));
+    EACH(i, 4) {
+        real4 column[4];
+        EACH(j, 4) {
+            column[j] = colour_at(window, i, j);
+            cell.low = min(cell.low, column[j]);
+            cell.high = max(cell.high, column[j]);
+        }
+        real4 rise = column[2] - column[1], upper = column[0] - column[1] + rise, lower = column[3] - column[2] - rise;
+        EACH(j, 2) {
+            bent_rows[j].of[i] = towards(upper, lower, all4(part(inside, 2 + j)));
+            rows[j].of[i] = column[1] + rise * all4(part(t, 2 + j)) + bent_rows[j].of[i] * all4(part(parabola, 2 + j));
+        }
+        cell.twist += (rise - upper * all4(y_of(early)) + lower * all4(y_of(late))) * all4(part(slope, i));
+        real4 sums = all4(K(0.0f));
+        EACH(c, 3) sums += four(part(column[0], c), part(column[1], c), part(column[2], c), part(column[3], c));
+        cell.lumas[i] = sums * K(1.0f / 3.0f);
+    }
     EACH_CHANNEL(c) {
-        real4 rows[4];
-        EACH(j, 4) rows[j] = window_row(window, c, j);
-        EACH(j, 4) if (c < 3) cell.lumas[j] = (c == 0 ? all4(K(0.0f)) : cell.lumas[j]) + rows[j] * K(1.0f / 3.0f);
-        cell.low[c] = lowest_of(min(min(rows[0], rows[1]), min(rows[2], rows[3])));
-        cell.high[c] = highest_of(max(max(rows[0], rows[1]), max(rows[2], rows[3])));
-        real4 rise = rows[2] - rows[1], upper = rows[0] - rows[1] + rise, lower = rows[3] - rows[2] - rise;
         real2 value[2], bend_x[2], bend_y[2];
         EACH(j, 2) {
-            real4 bent = towards(upper, lower, all4(part(inside, 2 + j)));
-            real4 row = rows[1] + rise * all4(part(t, 2 + j)) + bent * all4(part(parabola, 2 + j));
+            real4 row = channel_of(rows[j], c);
             bend_x[j] = weighed(row, bend_inner, bend_outer);
-            bend_y[j] = weighed(bent, cubic_inner, cubic_outer);
-            value[j] = both(part(row, 0)) * front(line) + both(part(row, 1)) * back(line) + front(parabola) * bend_x[j];
+            bend_y[j] = weighed(channel_of(bent_rows[j], c), cubic_inner, cubic_outer);
+            value[j] = both(part(row, 1)) * front(line) + both(part(row, 2)) * back(line) + front(parabola) * bend_x[j];
         }
         cell.enlarged.of[c] = join(value[0], value[1]);
         cell.bend_x.of[c] = join(bend_x[0], bend_x[1]);
         cell.bend_y.of[c] = join(bend_y[0], bend_y[1]);
-        real4 slopes = rise - upper * all4(y_of(early)) + lower * all4(y_of(late));
-        cell.twist[c] = sum2(front(slopes) * front(slope) + back(slopes) * back(slope));
+    }
+    EACH(p, 4) cell.middle.of[p] = colour_at(window, 1 + p % 2, 1 + p / 2);
+    return cell;
+}
 
-        // Comparing at the samples' own places tells real change from detail that lies between them.
-        real4 middle = join(front(rows[1]), front(rows[2]));
-        real4 errors = (middle - past.at_samples.of[c]) * trust, history = past.soft.of[c] + past.sharpening.of[c];
-        cell.wide_error.of[c] = spread(errors, wide);
-        cell.narrow_error.of[c] = spread(errors, tight);
-        cell.to_samples.of[c] = spread(middle, tight) - cell.coverage * history;
-        cell.sample_errors += absolute(errors);
-        cell.outside += max(max(history - all4(cell.high[c]), all4(cell.low[c]) - history), K(0.0f));
+FUNCTION Cell with_history(Cell cell, Passage passage, Past past) {
+    real4 trust = all4(passage.trust);
+    cell.passage = passage;
+
+    // Comparing at the samples' own places tells real change from detail that lies between them.
+    Colours errors;
+    EACH(p, 4) errors.of[p] = (cell.middle.of[p] - colour_of(past.at_samples, p)) * trust;
+    real4 sizes = absolute(errors.of[0]) + absolute(errors.of[1]) + absolute(errors.of[2]) + absolute(errors.of[3]);
+    cell.sample_errors = sum_of_channels(sizes);
+
+    real4 history_sum = all4(K(0.0f));
+    cell.outside = history_sum;
+    EACH_CHANNEL(c) {
+        real4 history = past.soft.of[c] + past.sharpening.of[c], low = all4(part(cell.low, c)), high = all4(part(cell.high, c));
+        cell.outside += max(max(history - high, low - history), K(0.0f));
         if (c < 3) history_sum += history;
+        cell.to_samples.of[c] = spread(channel_of(cell.middle, c), cell.tight) - cell.coverage * history;
+        cell.wide_error.of[c] = spread(channel_of(errors, c), cell.wide);
+        cell.narrow_error.of[c] = spread(channel_of(errors, c), cell.tight);
     }
     cell.soft = past.soft;
     cell.sharpening = past.sharpening;
@@ -306,36 +344,34 @@ STRUCT(Several, real of[6];);
 
 // Slip is how far the errors follow the slopes, as they do where something moves against its vectors.
 FUNCTION Several surround(Cell cell, Past past, real colour_range) {
-    real4 old[4], errors[4], sums[4];
-    EACH(j, 4) {
-        old[j] = four(past.luma[4 * j + 1], past.luma[4 * j + 2], past.luma[4 * j], past.luma[4 * j + 3]);
-        errors[j] = cell.lumas[j] - old[j];
-        sums[j] = cell.lumas[j] + old[j];
+    real4 old[4], errors[4], sums[4];  // columns
+    EACH(i, 4) {
+        old[i] = four(past.luma[i], past.luma[4 + i], past.luma[8 + i], past.luma[12 + i]);
+        errors[i] = cell.lumas[i] - old[i];
+        sums[i] = cell.lumas[i] + old[i];
     }
     real scale = cell.visible * cell.passage.trust;
     real size = mean(absolute(errors[0]) + absolute(errors[1]) + absolute(errors[2]) + absolute(errors[3])) * K(0.25f) * scale;
     real lowest = lowest_of(min(min(old[0], old[1]), min(old[2], old[3])));
     real old_range = (highest_of(max(max(old[0], old[1]), max(old[2], old[3]))) - lowest) * scale;
     real relative = K(1.0f) / (colour_range + old_range + size + K(TABLE_FLAT)), shape = relative * scale;
-    EACH(j, 4) errors[j] *= all4(shape);  // before any product, which halves would lose
-    real2 slip_x = both(K(0.0f));
-    EACH(j, 4) slip_x += front(errors[j]) * pair(part(sums[j], 1) - part(sums[j], 2), part(sums[j], 3) - part(sums[j], 0));
+    EACH(i, 4) errors[i] *= all4(shape);  // before any product, which halves would lose
+    real2 slip_y = both(K(0.0f));
+    EACH(i, 4) slip_y += pair(part(errors[i], 1), part(errors[i], 2)) * (back(sums[i]) - front(sums[i]));
     Several found;
     found.of[0] = mean(errors[0] + errors[1] + errors[2] + errors[3]);
     found.of[1] = faintness(size);
     found.of[2] = K(4.0f) * relative * size;
     found.of[3] = relative * old_range;
-    found.of[4] = sum2(slip_x) * shape;
-    found.of[5] = sum4(errors[1] * (sums[2] - sums[0]) + errors[2] * (sums[3] - sums[1])) * shape;
+    found.of[5] = sum2(slip_y) * shape;
+    found.of[4] = sum4(errors[1] * (sums[2] - sums[0]) + errors[2] * (sums[3] - sums[1])) * shape;
     return found;
 }
 
 // The luma of the 4x4 samples, about the cell's level and relative to its contrast.
-STRUCT(Shapes, real4 rows[4];);
+STRUCT(Shapes, real4 columns[4];);
 
-FUNCTION real shape_at(Shapes shapes, int column, int row) {
-    return part(shapes.rows[row], column == 0 ? 2 : column == 3 ? 3 : column - 1);  // as window_row has them
-}
+FUNCTION real shape_at(Shapes shapes, int column, int row) { return part(shapes.columns[column], row); }
 
 // From the nine squares of four samples. Their diagonals' slopes are the axes' turned by 45 degrees.
 FUNCTION Several edge(Shapes shapes) {
@@ -356,12 +392,10 @@ FUNCTION Several edge(Shapes shapes) {
 }
 
 // Those that keep most registers busy come first.
-FUNCTION Inputs cell_features(INPUTS_PARAMETERS Cell cell, Window window, Past past) {
+FUNCTION Inputs cell_features(INPUTS_PARAMETERS Cell cell, Past past) {
     real trust = cell.passage.trust, speed = cell.passage.speed, visible = cell.visible, third = K(1.0f / 3.0f) * visible;
-    real colour_range = all_cells(K(0.0f));
-    EACH_CHANNEL(c) colour_range += cell.high[c] - cell.low[c];
-    colour_range *= third;
-    real level = mean(cell.new_luma), sample_error = mean(cell.sample_errors) * third;
+    real colour_range = sum_of_channels(cell.high - cell.low) * third;
+    real level = mean(cell.new_luma), sample_error = K(0.25f) * cell.sample_errors * third;
     real relative = K(2.0f) / (colour_range + sample_error + K(TABLE_FLAT)), shape = relative * visible;
     Several around;
     if (FEATURE_SURROUND == 1) around = surround(cell, past, colour_range);
@@ -370,7 +404,7 @@ FUNCTION Inputs cell_features(INPUTS_PARAMETERS Cell cell, Window window, Past p
     START_INPUTS
     EACH(k, 6) GIVE_PART(SURROUND, k, around.of[k])
     Shapes shapes;
-    EACH(j, 4) shapes.rows[j] = (cell.lumas[j] - all4(level)) * all4(shape);
+    EACH(i, 4) shapes.columns[i] = (cell.lumas[i] - all4(level)) * all4(shape);
     EACH(j, 4) EACH(i, 4) GIVE_PART(WINDOW, 4 * j + i, shape_at(shapes, i, j))
     Several slopes = edge(shapes);
     EACH(k, 3) GIVE_PART(EDGE, k, slopes.of[k])
@@ -452,10 +486,10 @@ FUNCTION Blended blend_cell(Cell cell, Outputs outputs) {
     blended.picture.of[3] = blended.shown.of[3] = all4(K(1.0f));
     EACH_CHANNEL(c) {
         real4 fresh = cell.enlarged.of[c] + bend_x * cell.bend_x.of[c] + bend_y * cell.bend_y.of[c];
-        if (CONTROL_TWIST + CONTROL_SHEAR > 0) fresh += twist * all4(cell.twist[c]);
+        if (CONTROL_TWIST + CONTROL_SHEAR > 0) fresh += twist * all4(part(cell.twist, c));
 
         // Summed apart, since halves would round each small change to the history away.
-        real4 change = cell.sharpening.of[c], low = all4(cell.low[c]), high = all4(cell.high[c]);
+        real4 change = cell.sharpening.of[c], low = all4(part(cell.low, c)), high = all4(part(cell.high, c));
         if (CONTROL_RESHARPEN == 1) change += resharpen * cell.sharpening.of[c];
         if (CONTROL_FOLLOW == 1) change += all4(part(gates, 0)) * cell.wide_error.of[c];
         if (CONTROL_CORRECT == 1) change += correct * cell.narrow_error.of[c];

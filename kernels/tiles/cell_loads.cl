@@ -129,17 +129,17 @@ FUNCTION Past load_past(PARAMETERS Place place, Passage passage) {
 
     float2 apart = FLOAT2(ratio_x(frame), ratio_y(frame)) * texel, first = centre - FLOAT2(place.across, place.down) * apart;
     real4 taps[16];
-    EACH(j, 4) {
+    EACH(i, 4) {
         real sums[4];
-        EACH(i, 4) {
+        EACH(j, 4) {
             real4 tap = all4(K(0.0f));
             if (FEATURE_SURROUND == 1 || (i % 3 != 0 && j % 3 != 0))
                 tap = TAP(history, first.x + TO_FLOAT(i - 1) * apart.x, first.y + TO_FLOAT(j - 1) * apart.y, size);
             taps[4 * j + i] = tap;
-            sums[i] = tap.x + tap.y + tap.z;
+            sums[j] = tap.x + tap.y + tap.z;
         }
-        real4 lumas = four(sums[1], sums[2], sums[0], sums[3]) * K(1.0f / 3.0f);  // packed as they will be read
-        past.luma[4 * j] = lumas.z, past.luma[4 * j + 1] = lumas.x, past.luma[4 * j + 2] = lumas.y, past.luma[4 * j + 3] = lumas.w;
+        real4 lumas = four(sums[0], sums[1], sums[2], sums[3]) * K(1.0f / 3.0f);  // packed as they will be read
+        EACH(j, 4) past.luma[4 * j + i] = part(lumas, j);
     }
     past.at_samples = by_channel(taps[5], taps[6], taps[9], taps[10]);
 
@@ -161,10 +161,10 @@ STRUCT(Described, Cell cell; Inputs inputs;);
 FUNCTION Described describe_cell(PARAMETERS int x, int y, Corner corner) {
     Place place = place_cell(frame, TO_FLOAT(x), TO_FLOAT(y));
     Passage passage = follow_motion(frame, place, load_surfaces(ARGUMENTS place));
+    Cell filtered = filter_frame(frame, place, load_window(ARGUMENTS place, corner));
     Past past = load_past(ARGUMENTS place, passage);
-    Window window = load_window(ARGUMENTS place, corner);
     Described described;
-    described.cell = gather_cell(frame, place, passage, window, past);
-    described.inputs = cell_features(INPUTS_ARGUMENTS described.cell, window, past);
+    described.cell = with_history(filtered, passage, past);
+    described.inputs = cell_features(INPUTS_ARGUMENTS described.cell, past);
     return described;
 }
