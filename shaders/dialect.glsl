@@ -7,6 +7,7 @@
 #extension GL_AMD_gpu_shader_half_float : require
 #elif defined(GL_NV_gpu_shader5)
 #extension GL_NV_gpu_shader5 : require
+#define BUILT_INS_WIDEN_HALVES
 #else  // the same text then runs in float
 #define float16_t float
 #define f16vec2 vec2
@@ -25,6 +26,29 @@
 
 precision highp float;
 precision highp int;
+
+// NVIDIA's extension has half arithmetic, but its built-in functions give floats. These keep their argument's type.
+#ifdef BUILT_INS_WIDEN_HALVES
+#define KEEPING_BOUNDS(T, Bound) \
+    T typed_min(T a, Bound b) { return T(min(a, T(b))); } \
+    T typed_max(T a, Bound b) { return T(max(a, T(b))); } \
+    T typed_clamp(T a, Bound low, Bound high) { return T(min(max(a, T(low)), T(high))); }
+#define KEEPING(T) KEEPING_BOUNDS(T, T) \
+    T typed_abs(T a) { return T(abs(a)); } \
+    T typed_sqrt(T a) { return T(sqrt(a)); } \
+    T typed_inversesqrt(T a) { return T(inversesqrt(a)); } \
+    T typed_exp2(T a) { return T(exp2(a)); }
+KEEPING(float) KEEPING(vec2) KEEPING(vec3) KEEPING(vec4) KEEPING(float16_t) KEEPING(f16vec2) KEEPING(f16vec4)
+KEEPING_BOUNDS(int, int) KEEPING_BOUNDS(vec2, float) KEEPING_BOUNDS(vec3, float) KEEPING_BOUNDS(vec4, float)
+KEEPING_BOUNDS(f16vec4, float16_t)
+#define min typed_min
+#define max typed_max
+#define clamp typed_clamp
+#define abs typed_abs
+#define sqrt typed_sqrt
+#define inversesqrt typed_inversesqrt
+#define exp2 typed_exp2
+#endif
 
 #define float2 vec2
 #define float4 vec4

@@ -409,9 +409,9 @@ FUNCTION Inputs cell_features(INPUTS_PARAMETERS Cell cell, Past past) {
     Several slopes = edge(shapes);
     EACH(k, 3) GIVE_PART(EDGE, k, slopes.of[k])
 
-    real4 hidden = from_levels(past.hidden) * all4(trust);
-    GIVE2(HIDDEN, front(hidden))
-    GIVE2(MORE_HIDDEN, back(hidden))
+    real4 carried = from_levels(past.hidden) * all4(trust);
+    GIVE2(HIDDEN, front(carried))
+    GIVE2(MORE_HIDDEN, back(carried))
     GIVE4(HIDDEN_AROUND, from_levels(past.hidden_around) * all4(trust))
     GIVE(UNREST, K(TABLE_GAIN) * cell.unrest)
     GIVE(AGE, cell.age)

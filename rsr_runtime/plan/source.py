@@ -27,7 +27,9 @@ def opencl_source(plan: Plan, step: Step) -> str:
     return _join(plan, step, parts, ("pixels/buffers.cl", "pixels/fetch.cl"), f"{step.shape}/entry.cl")
 
 
-def glsl_source(plan: Plan, step: Step, version: str = "430") -> str:
+def glsl_source(plan: Plan, step: Step, version: str = "") -> str:
+    """By default for desktop OpenGL. glslang, which some drivers are built on, packs halves only from version 450."""
+    version = version or ("450" if plan.variant.precision == "half" else "430")
     head = ["formulas.cl", "grids.cl", "memory.glsl", "tiles/geometry.cl"]
     parts = [_file("dialect.glsl"), glsl_declarations(plan, step), *map(_file, head)]
     body = _join(plan, step, parts, ("textures.glsl", "fetch.glsl"), "entry.comp")
