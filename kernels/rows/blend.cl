@@ -15,11 +15,13 @@ APART void RUN(PARAMETERS int unused) {
             store_phases(controls + 4 * (c * LANES + v * WIDTH), phases, 4);
         }
         for (int thread = 0; thread * WIDTH < row.count; thread++) {
-            const Cell cell = describe_cells(ARGUMENTS &row, thread).cell;
-            Outputs outputs;
+            Loaded loaded;
+            load_cells(ARGUMENTS &row, thread, &loaded);
+            const Cell cell = gather_cells(frame, &row, thread, &loaded);
+            vec own[CONTROL_COUNT];
             EACH(c, CONTROL_COUNT)
-                outputs.of[c] = *(global unaligned_vec *)(controls + 4 * c * LANES + STRIP_MARGIN + thread * WIDTH);
-            store_cells(ARGUMENTS &row, thread, blend_cell(cell, outputs));
+                own[c] = *(global unaligned_vec *)(controls + 4 * c * LANES + STRIP_MARGIN + thread * WIDTH);
+            blend_cells(ARGUMENTS &row, thread, &cell, own, 1);
         }
     }
 }

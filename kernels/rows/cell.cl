@@ -1,33 +1,43 @@
 // A whole temporal frame, where the network is a chain of 1x1 layers: each thread runs it for its own cells.
 //
+// Work     Three threads, the BATCH, go through each part of the step in turn, and share each load of a weight.
 // Layout   weights  for each layer and each block of its outputs: their biases, then their weights for each input
-// Defines  LAYERS (the calls of run_layer), WIDEST (of any layer), CACHE_AT
+// Defines  LAYERS (the calls of run_layer), WIDEST (of any layer), LAST_MAP, CACHE_AT
 
-// Registers hold the sums of `block` outputs.
-FUNCTION void run_layer(global const float *weight, const vec *from, int inputs, vec *to, int outputs, int block,
+STRUCT(Map, vec of[WIDEST][BATCH];);
+
+// Registers hold the sums of `block` outputs, which is at most 8.
+FUNCTION void run_layer(global const float *weight, const Map *from, int inputs, Map *to, int outputs, int block,
                         int activation) {
     ROLLED for (int first = 0; first < outputs; first += block) {
-        vec sums[24];
-        EACH(o, 24) if (o < block) sums[o] = *weight++;
-        _Pragma("unroll 4") for (int i = 0; i < inputs; i++) EACH(o, 24) if (o < block) sums[o] += from[i] * *weight++;
-        EACH(o, 24) if (o < block) to[first + o] = activation == RELU ? max(sums[o], 0.0f) : sums[o];
+        vec sums[8][BATCH];
+        EACH(o, 8) if (o < block) EACH(b, BATCH) sums[o][b] = weight[o];
+        weight += block;
+        _Pragma("unroll 4") for (int i = 0; i < inputs; i++, weight += block)
+            EACH(o, 8) if (o < block) EACH(b, BATCH) sums[o][b] += from->of[i][b] * weight[o];
+        EACH(o, 8) if (o < block) EACH(b, BATCH)
+            to->of[first + o][b] = activation == RELU ? max(sums[o][b], 0.0f) : sums[o][b];
     }
 }
 
-// The layers take turns at the two maps. The features are in the first, and the controls end in map LAST_MAP.
-APART void run_network(global const float *weights, vec maps[2][WIDEST]) { LAYERS }
+// The layers take turns at the two maps. The features are in the first, and the controls end in LAST_MAP.
+APART void run_network(global const float *weights, Map *maps) { LAYERS }
 
 APART void RUN(PARAMETERS int unused) {
+    Loaded loaded[BATCH];
+    Map maps[2];
     EACH_ROW(y, 1) if (y < strip.bottom) {
         const CellRow row = cell_row(ARGUMENTS ring_memory + CACHE_AT, strip.x, y, own_columns(frame, strip));
-        for (int thread = 0; thread * WIDTH < row.count; thread++) {
-            const Described described = describe_cells(ARGUMENTS &row, thread);
-            vec maps[2][WIDEST];
-            EACH(k, FEATURE_COUNT) maps[0][k] = described.inputs.of[k];
+        for (int first = 0; first * WIDTH < row.count; first += BATCH) {
+            int threads[BATCH];  // at a row's end, the last one repeats
+            EACH(b, BATCH) threads[b] = min(first + b, (row.count - 1) / WIDTH);
+            EACH(b, BATCH) load_cells(ARGUMENTS &row, threads[b], loaded + b);
+            const Cell cells[BATCH] = {gather_cells(frame, &row, threads[0], loaded),
+                                       gather_cells(frame, &row, threads[1], loaded + 1),
+                                       gather_cells(frame, &row, threads[2], loaded + 2)};
+            EACH(b, BATCH) describe_cells(frame, loaded + b, cells + b, maps[0].of[0] + b, BATCH);
             run_network(weights, maps);
-            Outputs outputs;
-            EACH(k, CONTROL_COUNT) outputs.of[k] = maps[LAST_MAP][k];
-            store_cells(ARGUMENTS &row, thread, blend_cell(described.cell, outputs));
+            EACH(b, BATCH) blend_cells(ARGUMENTS &row, threads[b], cells + b, maps[LAST_MAP].of[0] + b, BATCH);
         }
     }
 }

@@ -136,34 +136,38 @@ APART void warp_history(Image image, global float *staging, full x, full y, cons
     past->sharpening = pixels_from(sharpening[0], sharpening[1]);
 }
 
-FUNCTION real4 tap(Image image, full x, full y) {
-    real4 channels;
-    sample_image(image, x, y, &channels);
-    return channels;
-}
-
 FUNCTION void load_past(PARAMETERS Place place, Passage passage, Past *past) {
-    const Image picture = image_of(frame, history, 2);
+    const Image picture = image_of(frame, history, 2), remembered = image_of(frame, memory, 1);
+    const full x = 0.5f * passage.x, y = 0.5f * passage.y;
+    // Every tap is placed before any is read, so that none waits.
+    Tap at_samples[16], at_cell = place_tap(remembered, x, y), around[4];
+    EACH(j, 4) EACH(i, 4) if (FEATURE_SURROUND || (i % 3 != 0 && j % 3 != 0)) {
+        full across = passage.x + (i - 1.0f - place.across) * ratio_x(frame);
+        at_samples[4 * j + i] = place_tap(picture, across, passage.y + (j - 1.0f - place.down) * ratio_y(frame));
+    }
+    if (FEATURE_HIDDEN_AROUND) EACH(k, 4) {
+        const float reach = TABLE_HIDDEN_REACH;
+        around[k] = place_tap(remembered, x + (k % 2 ? reach : -reach), y + (k / 2 ? reach : -reach));
+    }
     const Cubic cubic = warp_taps(passage.fraction);
     warp_history(picture, STAGING, passage.x, passage.y, &cubic, past);
 
     real4 taps[16];
-    EACH(j, 4) EACH(i, 4) if (FEATURE_SURROUND || (i % 3 != 0 && j % 3 != 0)) {
-        full x = passage.x + (i - 1.0f - place.across) * ratio_x(frame);
-        real4 colour = taps[4 * j + i] = tap(picture, x, passage.y + (j - 1.0f - place.down) * ratio_y(frame));
-        past->luma[4 * j + i] = (part(colour, 0) + part(colour, 1) + part(colour, 2)) * (1.0f / 3.0f);
-    }
-    EACH(c, 4) past->at_samples.of[c] = four(part(taps[5], c), part(taps[6], c), part(taps[9], c), part(taps[10], c));
+    if (FEATURE_SURROUND) read_taps(picture, at_samples, 16, taps);
+    else EACH(j, 2) read_taps(picture, at_samples + 4 * j + 5, 2, taps + 4 * j + 5);
+    if (FEATURE_SURROUND) EACH(k, 16)
+        past->luma[k] = (part(taps[k], 0) + part(taps[k], 1) + part(taps[k], 2)) * (1.0f / 3.0f);
+    EACH_CHANNEL(c)
+        past->at_samples.of[c] = four(part(taps[5], c), part(taps[6], c), part(taps[9], c), part(taps[10], c));
 
-    const full x = 0.5f * passage.x, y = 0.5f * passage.y;
-    past->memory = tap(image_of(frame, memory, 1), x, y);
+    read_taps(remembered, &at_cell, 1, &past->memory);
     past->hidden = past->hidden_around = 0.0f;
 #if KEEPS_HIDDEN
-    const Image levels = image_of(frame, hidden, 1);
-    past->hidden = tap(levels, x, y) * (1.0f / 255.0f);
-    if (FEATURE_HIDDEN_AROUND) EACH(k, 4) {
-        full across = x + (k % 2 ? TABLE_HIDDEN_REACH : -TABLE_HIDDEN_REACH);
-        past->hidden_around += tap(levels, across, y + (k / 2 ? TABLE_HIDDEN_REACH : -TABLE_HIDDEN_REACH)) / 1020.0f;
+    read_taps(image_of(frame, hidden, 1), &at_cell, 1, taps);
+    past->hidden = taps[0] * (1.0f / 255.0f);
+    if (FEATURE_HIDDEN_AROUND) {
+        read_taps(image_of(frame, hidden, 1), around, 4, taps);
+        past->hidden_around = (taps[0] + taps[1] + taps[2] + taps[3]) * (0.25f / 255.0f);
     }
 #endif
 }
@@ -188,15 +192,20 @@ APART void load_cells(PARAMETERS const CellRow *row, int thread, Loaded *loaded)
     load_past(ARGUMENTS place, loaded->passage, &loaded->past);
 }
 
-STRUCT(Described, Cell cell; Inputs inputs;);
-
-FUNCTION Described describe_cells(PARAMETERS const CellRow *row, int thread) {
-    Loaded loaded;
-    load_cells(ARGUMENTS row, thread, &loaded);
+FUNCTION Window window_of(const CellRow *row, int thread) {
     Window window;
     EACH_CHANNEL(c) EACH(j, 4) EACH(i, 4) window.of[16 * c + 4 * j + i] = row->samples[j][thread].colour[c][i];
-    Described described;
-    described.cell = with_history(filter_frame(frame, loaded.place, window), loaded.passage, loaded.past);
-    described.inputs = cell_features(frame, described.cell, loaded.past);
-    return described;
+    return window;
+}
+
+// A result that is returned, and that initialises its variable, is stored as it is made. Otherwise it is spilled first.
+APART Cell gather_cells(const Frame frame, const CellRow *row, int thread, const Loaded *restrict loaded) {
+    return with_history(filter_frame(frame, loaded->place, window_of(row, thread)), loaded->passage, loaded->past);
+}
+
+// Features lie `pitch` vectors apart.
+APART void describe_cells(const Frame frame, const Loaded *restrict loaded, const Cell *restrict cell,
+                          vec *restrict features, int pitch) {
+    const Inputs inputs = cell_features(frame, *cell, loaded->past);
+    EACH(k, FEATURE_COUNT) features[k * pitch] = inputs.of[k];
 }

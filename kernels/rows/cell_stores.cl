@@ -1,8 +1,16 @@
-// Keeps a thread's blended cells for the next frame, and shows them unless sharpening follows.
+// Blends a thread's cells, keeps them for the next frame, and shows them unless sharpening follows.
 
-FUNCTION void store_cells(PARAMETERS const CellRow *row, int thread, Blended blended) {
+// Controls lie `pitch` vectors apart.
+APART void blend_cells(PARAMETERS const CellRow *row, int thread, const Cell *restrict cell,
+                       const vec *restrict controls, int pitch) {
     const int x = row->x + thread * WIDTH, count = min(row->count - thread * WIDTH, WIDTH);
     const int cells = WIDTH_OF(CELLS), first = row->y * cells + x;
+    global half *pixels = (global half *)(next_history + 2 * (first + row->y * cells));
+    EACH(level, 2) EACH(line, WIDTH / 4) __builtin_prefetch(pixels + 8 * level * cells + 32 * line, 1);
+    Outputs outputs;
+    EACH(k, CONTROL_COUNT) outputs.of[k] = controls[k * pitch];
+    Blended blended = blend_cell(*cell, outputs);
+
     const float4 metered = frame_gains(ARGUMENTS 0);
     if (HDR) EACH(c, 3) {
         real each[4];
@@ -14,7 +22,6 @@ FUNCTION void store_cells(PARAMETERS const CellRow *row, int thread, Blended ble
     const TexelPairs upper = by_cell(pixel_of(blended.picture, 0), pixel_of(blended.picture, 1));
     const TexelPairs lower = by_cell(pixel_of(blended.picture, 2), pixel_of(blended.picture, 3));
     const TexelPairs remembered = by_cell(blended.memory, four(levels[0], levels[1], levels[2], levels[3]));
-    global half *pixels = (global half *)(next_history + 2 * (first + row->y * cells));
     ROLLED for (int i = 0; i < count; i++) {
         vstore_half8(upper.of[i], i, pixels);
         vstore_half8(lower.of[i], cells + i, pixels);

@@ -8,14 +8,16 @@ APART void RUN(PARAMETERS int unused) {
         const int inside = clamp(y, 0, MAP_HEIGHT - 1);  // WRITE stores zeros outside the frame
         const CellRow row = cell_row(ARGUMENTS ring_memory + CACHE_AT, strip.x, inside, 4 * WIDTH * strip.vectors);
         for (int v = 0; v < strip.vectors; v++) {
-            uvec features[CHANNELS][4];
+            vec features[CHANNELS][4];
             ROLLED for (int k = 0; k < 4; k++) {
-                const Inputs inputs = describe_cells(ARGUMENTS &row, 4 * v + k).inputs;
-                EACH(c, CHANNELS) features[c][k] = AS(uvec, inputs.of[c]);
+                Loaded loaded;
+                load_cells(ARGUMENTS &row, 4 * v + k, &loaded);
+                const Cell cell = gather_cells(frame, &row, 4 * v + k, &loaded);
+                describe_cells(frame, &loaded, &cell, features[0] + k, 4);
             }
             ROLLED for (int c = 0; c < CHANNELS; c++) {
                 uvec phases[4];
-                EACH(k, 4) phases[k] = features[c][k];
+                EACH(k, 4) phases[k] = AS(uvec, features[c][k]);
                 split_phases(phases, 4);
                 EACH(x, 4) WRITE(ARGUMENTS c, v, x, y, AS(vec, phases[x]));
             }

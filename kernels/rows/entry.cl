@@ -5,7 +5,7 @@
 
 // Each job repeats a few rows to fill its rings, so strips go whole. The last are cut, to keep every core busy.
 #define SHORT_JOBS_PER_WORKER 4
-#define MIN_JOB_ROWS 64
+#define MIN_JOB_ROWS (LEAD ? 64 : 16)
 
 kernel __attribute__((reqd_work_group_size(1, 1, 1))) void run(RESOURCE_PARAMETERS) {
     global float *ring_memory = rings + get_global_id(0) * RINGS_SIZE;

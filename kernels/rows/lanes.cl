@@ -28,6 +28,14 @@ FUNCTION real part(real4 values, int index) {
 
 FUNCTION full unless_over(full size, float limit, full value) { return size <= limit ? value : 0.0f; }
 
+// Lane by lane, this compiles to one instruction. A driver's own may take ten.
+FUNCTION real short_floor(real value) {
+    EACH(i, WIDTH) value[i] = __builtin_floorf(value[i]);
+    return value;
+}
+#undef floor
+#define floor short_floor
+
 // By short series, which are right to 3e-6: the library's functions take several times as long.
 FUNCTION real short_exp2(real value) {
     real power = clamp(value, -60.0f, 60.0f), whole = floor(power + 0.5f), f = power - whole;

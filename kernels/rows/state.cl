@@ -45,23 +45,29 @@ FUNCTION TexelPairs by_cell(real4 first, real4 second) {
     return turned;
 }
 
-// What a GPU's sampler gives at (x, y), which count texels.
-APART void sample_image(Image image, full x, full y, real4 *channels) {
+// A bilinear tap: the first of its four texels, and how far past that it lies.
+STRUCT(Tap, ivec first; vec across; vec down;);
+
+// At (x, y), which count texels. As in a GPU's sampler, the edge repeats.
+FUNCTION Tap place_tap(Image image, full x, full y) {
     full across = clamp(x - 0.5f, 0.0f, image.width - 1.0f), down = clamp(y - 0.5f, 0.0f, image.height - 1.0f);
-    ivec left = min(CONVERT(ivec, across), max(image.width - 2, 0));
-    ivec top = min(CONVERT(ivec, down), max(image.height - 2, 0));
-    // Through memory, where one lane is quicker to reach than in a register.
-    volatile ivec firsts = top * image.width + left;
-    volatile vec shares = down - CONVERT(vec, top);
-    const int below = image.height > 1 ? image.width : 0;
-    TexelPairs columns;
-    EACH(i, WIDTH) {
-        global const stored4 *first = image.texels + ((volatile int *)&firsts)[i];
-        float8 upper = texel_pair(first);
-        columns.of[i] = upper + (texel_pair(first + below) - upper) * ((volatile float *)&shares)[i];
+    full left = min(floor(across), max(image.width - 2.0f, 0.0f));
+    full top = min(floor(down), max(image.height - 2.0f, 0.0f));
+    return (Tap){CONVERT(ivec, top) * image.width + CONVERT(ivec, left), across - left, down - top};
+}
+
+APART void read_taps(Image image, const Tap *taps, int count, real4 *channels) {
+    global const stored4 *below = image.texels + (image.height > 1 ? image.width : 0);
+    ROLLED for (const Tap *tap = taps; tap < taps + count; tap++) {
+        TexelPairs columns;
+        EACH(i, WIDTH) {
+            const uint first = ((const uint *)&tap->first)[i];
+            float8 upper = texel_pair(image.texels + first);
+            columns.of[i] = upper + (texel_pair(below + first) - upper) * ((const float *)&tap->down)[i];
+        }
+        ChannelPairs sides = by_channel(columns);
+        *channels++ = sides.of[0] + (sides.of[1] - sides.of[0]) * all4(tap->across);
     }
-    ChannelPairs sides = by_channel(columns);
-    *channels = sides.of[0] + (sides.of[1] - sides.of[0]) * all4(across - CONVERT(vec, left));
 }
 
 // Five texels each way. Where they cross the image's edge, they are a copy in which that edge repeats.

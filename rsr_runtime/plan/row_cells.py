@@ -37,18 +37,18 @@ def cell_libraries(last_op: str, line_pitch: int) -> Section:
     )
 
 
-def layer_defines(model: Model, table: WeightTable, most_sums: int) -> dict[str, int | str]:
+def layer_defines(model: Model, table: WeightTable, most_block: int) -> dict[str, int | str]:
     """For kernels/rows/cell.cl."""
     calls, widest = [], model.shapes["features"].channels
     for number, node in enumerate(model.nodes):
         weight = node.weights["weight"][:, :, 0, 0]
         outputs, inputs = weight.shape
-        block = register_block(outputs, most_sums)
+        block = register_block(outputs, most_block)
         columns = padded(
             np.column_stack([node.weights.get("bias", np.zeros(outputs)), weight]), round_up(outputs, block)
         )
         at = table.add(columns.reshape(ceil_div(outputs, block), block, -1).swapaxes(1, 2))
-        maps = f"maps[{number % 2}], {inputs}, maps[{1 - number % 2}], {outputs}"
+        maps = f"maps + {number % 2}, {inputs}, maps + {1 - number % 2}, {outputs}"
         calls.append(f"run_layer(weights + {at}, {maps}, {block}, {node.activation.upper()});")
         widest = max(widest, len(columns))
     return {"LAYERS": " ".join(calls), "WIDEST": widest, "LAST_MAP": len(model.nodes) % 2}

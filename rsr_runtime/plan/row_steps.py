@@ -88,7 +88,8 @@ class RowSteps:
                 sections.append(Section(("tiles/filter.cl",), {}))
             elif stage.op in CELL_OPS:
                 defines["CACHE_AT"] = ring_at
-                defines |= layer_defines(self.model, table, strips.most_sums) if stage.op == "cell" else {}
+                if stage.op == "cell":
+                    defines |= layer_defines(self.model, table, strips.most_sums // self.variant.batch)
                 ring_at += strips.width + 4 * 4 * lanes * DEALT_VECTORS
                 controls = self.model.shapes[self.model.nodes[-1].name].channels * (4 * lanes + strips.width)
                 staging = max(staging, PATCH_FLOATS + max(8 * self._line_pitch, controls))

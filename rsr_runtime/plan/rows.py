@@ -15,6 +15,8 @@ from .tiles import launch_margins, store_maps
 from .variants import Traits, Variant
 
 TALL_STEPS_FROM = 1024  # input times output channels; from there on, Winograd's taller tile repays its transforms
+# With no rings to keep in the cache, strips are wide. Sums of three threads by four outputs just fill AVX2's registers.
+ONE_LAUNCH = Variant("rows", strip_width=384, batch=3)
 
 
 def plan_rows(stages: list[Stage], model: Model, request: Request, traits: Traits, variant: Variant) -> Plan:
@@ -66,7 +68,8 @@ def _plan_cells(stages: list[Stage], model: Model, request: Request, traits: Tra
     tiles = TileSteps(model, traits, Variant(), {}, resources, request)
     meters, sharpens = ([stage for stage in stages if stage.op == op] for op in ("meter", "sharpen"))
     launches = [[stage for stage in stages if stage not in meters + sharpens], *([stage] for stage in sharpens)]
-    rows = RowSteps(model, request, traits, variant, _lay_out_strips(launches, traits, variant), resources)
+    shaped = ONE_LAUNCH if launches[0][0].op == "cell" else variant
+    rows = RowSteps(model, request, traits, shaped, _lay_out_strips(launches, traits, shaped), resources)
     steps = [tiles.step(group, 0) for group in layered_groups(meters, traits, Variant())] + rows.steps(launches)
     return Plan(
         steps=tuple(steps),
