@@ -318,5 +318,5 @@ def test_the_state_at_1080p_takes_under_48_mb(name, backend, capsys):
 def test_profile_and_verify_take_temporal_models(capsys):
     assert rsr("profile", "-m", "temporal-fast", "-m", "fast", "--size", "16x9", "--frames", 2, "--json") == 0
     first, second = json.loads(capsys.readouterr().out)
-    assert [step["name"] for step in first["steps"]][-1] in ("cells", "blend") and second["model"] == "fast"
+    assert all(step["gb_per_s"] > 0 for step in first["steps"]) and second["model"] == "fast"
     assert rsr("verify", "-m", "temporal-fast", "--size", "40x24") == 0
