@@ -109,6 +109,7 @@ def test_motion_at_the_displays_size_has_no_viewport(ctx, backend, kind, monkeyp
     padded = [call | {"viewport": (3, 2, *SIZE)} for call in padded]
     with temporal(backend) as arrays, TextureUpscaler(ctx, model, backend=backend, output_size=DISPLAY) as textures:
         monkeypatch.setattr(Device, "kind", kind)
+        arrays.warm_up(calls[0]["frame"], calls[0]["depth"], motion=calls[0]["motion"])
         assert levels_apart(last_picture(arrays, padded), expected) < TOLERANCE
         assert levels_apart(through_textures(ctx, textures, padded), expected) < TOLERANCE
 

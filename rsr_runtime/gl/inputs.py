@@ -101,6 +101,7 @@ def texture_layout(textures: Mapping[str, TextureInfo], framing: Framing, settin
         settings.pixels,
         element=element,
         channels=4 if swizzled or (channels == 3 and not sampled) else channels,  # RGBA is read back much faster
+        alpha="none" if channels == 3 and not swizzled else settings.pixels.alpha,
         rgba_target=True,
         srgb=sampled and source.internal_format in SRGB_FORMATS,
         swizzle=source.swizzle if left_to_kernels else PLAIN_SWIZZLE,

@@ -48,7 +48,7 @@ class PixelFormat:
 
     @property
     def has_alpha(self) -> bool:
-        return not self.raw and self.channels % 2 == 0
+        return not self.raw and self.channels % 2 == 0 and self.alpha != "none"
 
 
 @dataclass(frozen=True)

@@ -77,7 +77,8 @@ class Frontend(ABC):
         """
         inputs = {"jitter": (0, 0)} | inputs
         self(colour, depth, **inputs)
-        if schedule := self._pipeline.schedule:
+        schedule = self._pipeline.schedule
+        if schedule and not schedule.geometry.display_motion:  # such vectors suit only this output's size
             width, height, scale = schedule.largest.width, schedule.largest.height, self.model.scale
             for size in [(width * scale, height * scale), (width, height + 1), (width - 1, height), (1, 1)]:
                 self(colour, depth, **(inputs | {"output_size": size, "viewport": None}))
