@@ -7,7 +7,7 @@ import pytest
 from support import RandomGraph, need
 
 from benchmarks.shader_cost import ampere, deck
-from benchmarks.shader_cost.launches import Launch, frame_launches
+from benchmarks.shader_cost.launches import Frame, Launch, frame_launches
 from benchmarks.shader_cost.wave import Untraceable
 from rsr_runtime.model import Model
 from rsr_runtime.plan import Variant
@@ -63,7 +63,7 @@ def test_a_network_executes_its_multiply_adds_and_writes_each_pixel_once(device,
     graph = RandomGraph()
     graph.add("picture", "shuffle", graph.conv("subpixels", "colour", 3, 12, 3))
     model = Model(("colour",), graph.nodes)
-    (launch,) = frame_launches(model, Variant(precision=precision), (200, 104), (400, 208))
+    (launch,) = frame_launches(model, Variant(precision=precision), Frame((200, 104), (400, 208)))
     tally = device.measure(launch, folder).tally
     assert tally.bytes_written == 4 * 400 * 208
     assert 1 <= tally.multiply_adds / (model.macs_per_pixel * 200 * 104) < 1.06  # packing has a few of its own

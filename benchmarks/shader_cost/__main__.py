@@ -1,6 +1,7 @@
-"""Counts what each model's GPU kernels execute, and writes shader-cost.md. Exits 1 on a missed target."""
+"""Counts what each model's GPU kernels execute, and writes shader-cost.md. Exits 1 on a missed budget."""
 
 import argparse
+import math
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -9,16 +10,14 @@ from typing import NamedTuple
 from rsr_runtime.data.files import write_file
 from rsr_runtime.model import load_model
 from rsr_runtime.plan import Variant
+from rsr_runtime.runtime.winners import DEFAULT_PRECISIONS
 
 from ..report import Report, table
-from . import ampere, deck
-from .launches import Cost, Launch, Size, frame_launches, release_launches
+from . import ampere, budgets, deck
+from .launches import Cost, Frame, Launch, frame_launches, frame_schedule
 from .wave import Tally
 
-RENDER, DISPLAY, QUALITY_RENDER = (960, 540), (1920, 1080), (1280, 720)
 MODELS = ("fast", "balanced", "quality", "temporal-fast", "temporal-balanced")
-RELEASE = "float, 0.1.0"
-TARGET_SHARE, TARGET_WAVES = 0.6, 8
 DECK_LANES_PER_MS = 8 * 64 * 1.6e6  # compute units, lanes, clock
 ISSUE_RATES = (0.85, 0.6)
 HEADER = ["Model", "Precision", "Launches", "Vector", "Scalar", "Multiply-adds", "Bytes moved", "Bytes asked"]
@@ -28,8 +27,7 @@ HEADER += ["Registers", "Scratch", "Local KB"]
 class Case(NamedTuple):
     model: str
     precision: str
-    size: Size = RENDER
-    sharpness: float = 0
+    frame: Frame = Frame()
 
 
 class Row(NamedTuple):
@@ -43,6 +41,7 @@ class Row(NamedTuple):
     scratch: int
     local_bytes: int
     waves: int
+    megabytes: float
 
     def cells(self) -> list[object]:
         tally = self.tally
@@ -55,13 +54,11 @@ class Row(NamedTuple):
 
 
 def count_frame(case: Case, measure: Callable[[Launch, Path], Cost], folder: Path) -> Row:
-    model = load_model(case.model)
-    display = DISPLAY if model.scale == 2 else (model.scale * case.size[0], model.scale * case.size[1])
-    if case.precision == RELEASE:
-        launches = release_launches(case.model, case.size, display, folder, case.sharpness)
-    else:
-        launches = frame_launches(model, Variant(precision=case.precision), case.size, display, case.sharpness)
-    costs, pixels, tally = [measure(launch, folder) for launch in launches], display[0] * display[1], Tally()
+    model, variant, frame = load_model(case.model), Variant(precision=case.precision), case.frame
+    if model.scale != 2:
+        frame = frame._replace(display=(model.scale * frame.size[0], model.scale * frame.size[1]))
+    launches, schedule = frame_launches(model, variant, frame), frame_schedule(model, variant, frame)
+    costs, pixels, tally = [measure(launch, folder) for launch in launches], math.prod(frame.display), Tally()
     for cost in costs:
         tally = tally.plus(cost.tally, 1 / pixels)
     return Row(
@@ -73,38 +70,58 @@ def count_frame(case: Case, measure: Callable[[Launch, Path], Cost], folder: Pat
         scratch=max(cost.scratch for cost in costs),
         local_bytes=max(cost.local_bytes for cost in costs),
         waves=min(cost.waves for cost in costs),
+        megabytes=sum(map(schedule.total_bytes, ("constant", "scratch", "persistent"))) / 1e6,
     )
 
 
 def cases_of(name: str) -> list[Case]:
-    """The precision that the engine takes for an 8-bit frame, and for a game's model half arithmetic too."""
-    model = load_model(name)
-    precisions = [RELEASE] * (name == "balanced") + ["half-storage" if model.precisions else "float"]
-    return [Case(name, precision) for precision in precisions + ["half"] * (not name.startswith("syenet"))]
+    """What a device with half arithmetic takes by default, and then what one without takes."""
+    vouched = [each for each in DEFAULT_PRECISIONS if each in ("float", *load_model(name).precisions)]
+    return [Case(name, each) for each in dict.fromkeys((vouched[0], next(each for each in vouched if each != "half")))]
 
 
-def add_targets(report: Report, rows: dict[Case, Row]) -> None:
-    baseline, lines = rows.get(Case("balanced", RELEASE)), []
-    for name in ("balanced", "temporal-fast"):
-        if baseline and (row := rows.get(Case(name, "half"))):
-            share = report.verdict(row.tally.vector / baseline.tally.vector, at_most=TARGET_SHARE)
-            roomy = row.waves >= TARGET_WAVES and not row.scratch
-            report.missed += not roomy
-            verdict = f"{'target' if roomy else 'MISSED:'} {TARGET_WAVES} or more, and none"
-            lines.append(f"- `{name}`: {share}, with {row.waves} waves and {row.scratch} bytes of scratch ({verdict}).")
-    if lines:
-        report.add("Vector instructions in half precision, to those of `balanced` in 0.1.0:", "\n".join(lines))
+def add_temporal_budgets(report: Report, name: str, budget: budgets.Budget, folder: Path) -> None:
+    default, without_halves = cases_of(name)[0], cases_of(name)[-1]
+
+    def within(count: float, most: float, digits: int = 0) -> str:
+        return report.judged(f"{count:.{digits}f} of {most:.{digits}f}", count <= most)
+
+    rows, lines = {}, []
+    for label, (frame, allowance) in budgets.FRAMES.items():
+        row = rows[label] = count_frame(default._replace(frame=frame), deck.measure, folder)
+        vector, traffic = allowance * budget.vector, allowance * budget.traffic
+        costs = (
+            within(row.tally.vector, vector),
+            within(row.traffic, traffic, 1),
+            within(row.megabytes, budget.megabytes, 1),
+        )
+        lines.append([label, *costs, report.judged(str(row.waves), row.waves >= budgets.WAVES), within(row.scratch, 0)])
+    plain = rows["8-bit"].tally.vector
+    wide = count_frame(without_halves, deck.measure, folder).tally.vector
+    sharpened = count_frame(default._replace(frame=Frame(sharpness=0.5)), deck.measure, folder).tally.vector
+    report.add(
+        f"## `{name}` beside its budgets, on the Deck, in {default.precision}",
+        table(["Frame", "Vector", "Bytes moved", "Device MB", f"Waves, {budgets.WAVES} or more", "Scratch"], lines),
+        f"With no half arithmetic it takes {report.verdict(wide / plain, at_most=budgets.FLOAT_OVER_HALF)} the "
+        f"instructions. Sharpening adds {within(sharpened - plain, budgets.SHARPENING_VECTOR)}.",
+    )
 
 
-def add_other_sizes(report: Report, names: list[str], folder: Path) -> None:
-    kinds = [("balanced", RELEASE), ("balanced", "half"), ("temporal-fast", "half")]
-    framings = [(RENDER, 0.5), (QUALITY_RENDER, 0), (QUALITY_RENDER, 0.5)]
-    lines = []
-    for case in (Case(*kind, *framing) for framing in framings for kind in kinds if kind[0] in names):
-        row = count_frame(case, deck.measure, folder)
-        framing = "{}x{}".format(*case.size) + ", sharpened" * bool(case.sharpness)
-        lines.append([framing, *case[:2], *row.cells(), row.deck_estimate()])
-    report.add("## Other sizes and sharpening, on the Deck", table(["Input", *HEADER, "Waves", "Estimated ms"], lines))
+def add_single_frame_budget(report: Report, name: str, most: float, folder: Path) -> None:
+    default, lines = cases_of(name)[0], []
+    frames = {"8-bit": Frame(), "HDR": Frame(hdr=True), "Sharpened": Frame(sharpness=0.5)}
+    frames |= {"1.5x": Frame((1280, 720)), "1.5x, sharpened": Frame((1280, 720), sharpness=0.5)}
+    for label, frame in frames.items():
+        row = count_frame(default._replace(frame=frame), deck.measure, folder)
+        lines.append([label, *default[:2], *row.cells(), row.deck_estimate()])
+    row = count_frame(default, deck.measure, folder)
+    met = row.tally.vector <= most and row.waves >= budgets.WAVES and not row.scratch
+    limits = f"{most} vector instructions, {budgets.WAVES} waves or more, and no scratch"
+    report.add(
+        f"## `{name}` on other frames, on the Deck",
+        table(["Frame", *HEADER, "Waves", "Estimated ms"], lines),
+        report.judged(f"Its budget for the first is {limits}.", met),
+    )
 
 
 def main() -> int:
@@ -125,8 +142,11 @@ def main() -> int:
         rows = {case: count_frame(case, deck.measure, folder) for case in cases}
         lines = [[*case[:2], *row.cells(), row.deck_estimate()] for case, row in rows.items()]
         report.add("## The Steam Deck's chip, through RADV", table([*HEADER, "Waves", "Estimated ms"], lines))
-        add_targets(report, rows)
-        add_other_sizes(report, args.models, folder)
+        for model in args.models:
+            if budget := budgets.TEMPORAL.get(Path(model).stem):
+                add_temporal_budgets(report, model, budget, folder)
+            elif most := budgets.SINGLE_FRAME_VECTOR.get(Path(model).stem):
+                add_single_frame_budget(report, model, most, folder)
         if not args.no_nvidia:
             lines = [[*case[:2], *count_frame(case, ampere.measure, folder).cells()] for case in cases]
             report.add("## NVIDIA sm_86, through clang and ptxas", table([*HEADER, "Warps of 48"], lines))

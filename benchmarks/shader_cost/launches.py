@@ -1,25 +1,27 @@
-"""The launches of one frame, from this checkout or from the release, and how to count a whole launch."""
+"""The launches of one frame, and how to count a whole launch."""
 
-import json
 import math
-import os
-import subprocess
-import sys
 from collections.abc import Callable
 from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
 from rsr_runtime.model import Model
-from rsr_runtime.plan import PixelFormat, Request, Traits, Variant, make_plan
+from rsr_runtime.model.temporal import CONSTANTS
+from rsr_runtime.plan import Picture, PixelFormat, Request, Step, Traits, Variant, make_plan
 from rsr_runtime.plan.frame import Constants, Geometry
 from rsr_runtime.plan.request import resampling
-from rsr_runtime.plan.schedule import make_schedule
+from rsr_runtime.plan.schedule import Schedule, make_schedule
 from rsr_runtime.plan.source import glsl_source, opencl_source
+from rsr_runtime.plan.steps import picture_traffic
 
 from .wave import Tally
 
-RELEASE = "deda52a"  # 0.1.0
+CACHE_LINE = 64  # bytes
+PLANES = {
+    "depth": Picture("depth", "FLOAT32", 1),
+    "motion": Picture("motion", "FLOAT16", 2),
+    "reactive": Picture("reactive", "UINT8", 1),
+}
 Size = tuple[int, int]
 
 
@@ -41,41 +43,53 @@ class Cost(NamedTuple):
     waves: int
 
 
-def frame_launches(model: Model, variant: Variant, size: Size, display: Size, sharpness: float = 0) -> list[Launch]:
-    """For an opaque RGBA8 texture, within the limits that an export assumes."""
+class Frame(NamedTuple):
+    """What a game hands over: RGBA8 or RGBA16F textures, within the limits that an export assumes."""
+
+    size: Size = (960, 540)
+    display: Size = (1920, 1080)
+    sharpness: float = 0
+    hdr: bool = False
+    alpha: bool = False
+    planes: tuple[str, ...] = ("depth", "motion")  # of a temporal model
+
+
+def frame_schedule(model: Model, variant: Variant, frame: Frame) -> Schedule:
     raw = model.task == "isp"
+    channels = 4 if raw or frame.alpha else 3
     request = Request(
-        PixelFormat(channels=3 + raw, raw=raw, rgba_target=True),
-        sharpen=sharpness > 0,
-        resample=resampling(model, size, display),
+        PixelFormat("FLOAT16" if frame.hdr else "UINT8", channels, hdr=frame.hdr, raw=raw, rgba_target=True),
+        planes=tuple(PLANES[name] for name in frame.planes if model.temporal),
+        sharpen=frame.sharpness > 0,
+        resample=resampling(model, frame.size, frame.display),
+        shows_kept=model.temporal,
     )
-    plan = make_plan(model, request, Traits(), variant)
+    return make_schedule(make_plan(model, request, Traits(), variant), Geometry(*frame.size, *frame.display))
+
+
+def frame_launches(model: Model, variant: Variant, frame: Frame) -> list[Launch]:
+    schedule = frame_schedule(model, variant, frame)
+    plan, launches = schedule.plan, []
     sources = [(glsl_source(plan, step, "450"), opencl_source(plan, step)) for step in plan.steps]
-    launches = []
-    for band in make_schedule(plan, Geometry(*size, *display)).bands:
-        frame = band.geometry.pack() + Constants(sharpness).pack()
+    for band in schedule.bands:
+        uniforms = band.geometry.pack() + Constants(frame.sharpness).pack()
+        share = band.geometry.band_rows / plan.grid.down(1).at(band.geometry)
         for index, groups in band.launches:
             step = plan.steps[index]
-            rows = band.geometry.band_rows if step.groups[1].of != "out_height" else plan.grid.down(1).at(band.geometry)
-            places = plan.grid.across(0, 1).at(band.geometry) * rows
-            launches.append(Launch(step.name, *sources[index], frame, groups, step.group_size, step.traffic * places))
+            traffic = share * _traffic(model, schedule, step)
+            launches.append(Launch(step.name, *sources[index], uniforms, groups, step.group_size, traffic))
     return launches
 
 
-def release_launches(name: str, size: Size, display: Size, folder: Path, sharpness: float = 0) -> list[Launch]:
-    """The release's own planner makes them, from its files in this repository's history."""
-    package = folder / "rsr_runtime"
-    if not package.exists():
-        root = Path(__file__).parents[2]
-        archive = subprocess.run(["git", "archive", RELEASE], cwd=root, stdout=subprocess.PIPE, check=True).stdout
-        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
-        for part in ("kernels", "shaders", "weights"):
-            (folder / part).rename(package / part)
-    script = Path(__file__).with_name("in_release.py.txt").read_text(encoding="utf-8")
-    command = [sys.executable, "-c", script, name, *map(str, (sharpness, *size, *display))]
-    environment = os.environ | {"PYTHONPATH": str(folder)}
-    listed = subprocess.run(command, cwd=folder, env=environment, stdout=subprocess.PIPE, check=True).stdout
-    return [Launch(**entry | {"frame": bytes.fromhex(entry["frame"])}) for entry in json.loads(listed)]
+def _traffic(model: Model, schedule: Schedule, step: Step) -> float:
+    """A plan reckons with pictures at the model's own factor. Here they have their true sizes, and four channels."""
+    if step.only_if == "HDR":
+        return CONSTANTS.meter_side**2 * CACHE_LINE
+    grid, geometry = schedule.plan.grid, schedule.geometry
+    places = grid.across(0, 1).at(geometry) * grid.down(1).at(geometry)
+    pictures = [each for each in step.resources if each.is_picture]
+    stored = sum(each.bytes_at(geometry) * (4 / 3 if each.channels == 3 else 1) for each in pictures)
+    return (step.traffic - picture_traffic(pictures, model.scale)) * places + stored
 
 
 def count_launch(launch: Launch, wave_size: int, run_wave: Callable[[Size, int], Tally]) -> Tally:
