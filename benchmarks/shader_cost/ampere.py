@@ -16,16 +16,9 @@ WARPS, GROUPS, REGISTERS, LOCAL_BYTES = 48, 16, 65536, 100 << 10
 LOCAL_BYTES_RESERVED = 1024  # for each group
 CLANG = ("clang-15", "-cl-std=CL1.2", "-cl-mad-enable", "-O3", "-w", "-S", "-target", "nvptx64--nvidiacl")
 TARGET = ("-march=sm_80", "-Xclang", "-target-feature", "-Xclang", "+ptx70")
-# OpenCL and GLSL allow inexact division and roots, but clang does not take that for granted.
-ROUNDING = ("-mllvm", "-nvptx-prec-divf32=1", "-Dsqrt(x)=__nvvm_sqrt_approx_f(x)")
-# libclc has no functions of halves.
-HALVES = (
-    *("-Xclang", "-cl-ext=+cl_khr_fp16"),
-    "-Dmax(x, y)=__builtin_elementwise_max(x, y)",
-    "-Dmin(x, y)=__builtin_elementwise_min(x, y)",
-    "-Dconvert_half4(x)=__builtin_convertvector(x, half4)",
-    "-Dconvert_float4(x)=__builtin_convertvector(x, float4)",
-)
+# OpenCL and GLSL allow inexact division, but clang does not take that for granted.
+ROUNDING = ("-mllvm", "-nvptx-prec-divf32=1")
+BUILT_INS = ("-Xclang", "-cl-ext=+cl_khr_fp16", "-include", Path(__file__).with_name("nvidia.h"))
 LIBRARY = ("-Xclang", "-mlink-builtin-bitcode", "-Xclang", "/usr/lib/clc/nvptx64--nvidiacl.bc")
 
 
@@ -57,7 +50,7 @@ def compile_kernel(source: str, folder: Path) -> tuple[str, str]:
         return subprocess.check_output(arguments, cwd=folder, stderr=subprocess.STDOUT, text=True)
 
     (folder / "kernel.cl").write_text(source, encoding="utf-8")
-    run(*CLANG, *TARGET, *ROUNDING, *HALVES, *LIBRARY, "kernel.cl", "-o", "kernel.ptx")
+    run(*CLANG, *TARGET, *ROUNDING, *BUILT_INS, *LIBRARY, "kernel.cl", "-o", "kernel.ptx")
     log = run("ptxas", "-v", "-arch=sm_86", "kernel.ptx", "-o", "kernel.cubin")
     disassembler = next(file for file in files("nvidia-cuda-nvdisasm") or () if file.stem == "nvdisasm")
     return log, run(disassembler.locate(), "-c", "kernel.cubin")

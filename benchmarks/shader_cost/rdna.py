@@ -12,6 +12,7 @@ from .wave import (
     DATA,
     EVERY_LANE,
     MOST_INSTRUCTIONS,
+    TEXEL_BYTES,
     WORD,
     Operand,
     Operation,
@@ -33,7 +34,6 @@ from .wave import (
 )
 
 WAVE_SIZE = 64
-TEXEL_BYTES = 4  # RGBA8, depth and motion alike
 EXEC, VCC, SCC = Operand(("exec_lo", "exec_hi")), Operand(("s106", "s107")), Operand(("scc",))
 NAMED = {"exec": EXEC, "vcc": VCC, "src_scc": SCC, "vcc_lo": Operand(("s106",)), "vcc_hi": Operand(("s107",))}
 NAMED |= {name: Operand((name,)) for name in ("exec_lo", "exec_hi", "m0")}

@@ -12,6 +12,7 @@ from .wave import (
     DATA,
     EVERY_LANE,
     MOST_INSTRUCTIONS,
+    TEXEL_BYTES,
     WORD,
     Operand,
     Operation,
@@ -109,6 +110,12 @@ def _decode(line: str, labels: dict[str, int]) -> Instruction:
     bits = next((int(each.lstrip("US")) for each in suffixes if re.fullmatch(r"[US]?(8|16)|64|128", each)), 32)
     if name in ("STG", "STS", "STL"):
         return Instruction(name, guard, amount=bits // 8 * (name != "STS"))
+    if name == "SUST":
+        return Instruction(name, guard, amount=TEXEL_BYTES)
+    if name in ("TEX", "TLD"):  # its channels come in two pairs of registers, the second named first
+        mask = next((int(text, 16) for text in texts[-1:] if text.startswith("0x")), 15)
+        second, first = (_operand(text, words=2).registers for text in texts[:2])
+        return Instruction(name, guard, ((first + second)[: mask.bit_count()],), (Operand((name,)),), amount=TEXEL_BYTES)
     if name in ("LDG", "LDS", "LDL", "LDC"):
         target = _operand(texts[0], words=max(bits // 32, 1)).registers
         return Instruction(name, guard, (target,), (Operand((name,)),), amount=bits // 8 * (name in ("LDG", "LDL")))
@@ -245,9 +252,9 @@ def _execute(wave: Wave, instruction: Instruction, lanes: int, tally: Tally) -> 
     cause = wave.why_unknown([guard], lanes) if guard else ""
     if guard and not cause:
         lanes &= to_mask(wave.read(guard), WARP_SIZE)
-    if name.startswith("LD"):
+    if name.startswith(("LD", "TEX", "TLD")):
         tally.bytes_read += amount * lanes.bit_count()
-    elif name.startswith("ST"):
+    elif name.startswith(("ST", "SUST")):
         tally.bytes_written += amount * lanes.bit_count()
     else:
         tally.multiply_adds += amount * lanes.bit_count()

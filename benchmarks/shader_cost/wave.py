@@ -17,6 +17,7 @@ Value = Any  # 32 or 64 bits: an int, or an int64 array with an entry for each l
 Operation = Callable[..., Value]
 WORD = 0xFFFFFFFF
 EVERY_LANE = (1 << 64) - 1
+TEXEL_BYTES = 4  # the machine code does not say, so every image counts as RGBA8
 DATA = "data"
 SHORTEST_RUN = 4
 MOST_INSTRUCTIONS = 20_000_000  # for one wave; more means a loop that never ends
