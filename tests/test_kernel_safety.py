@@ -10,9 +10,10 @@ from support import ROOT, need, random_model, run
 from temporal_support import random_temporal_model
 
 from rsr_runtime.model import load_model
-from rsr_runtime.plan import Request, Traits, Variant, make_plan
+from rsr_runtime.plan import PixelFormat, Request, Traits, Variant, make_plan
 from rsr_runtime.plan.source import opencl_source
 
+TEMPORAL_KINDS = ("chain", "graph")
 SCRIPT = """
 import sys, dataclasses, numpy as np
 from support import noise, noise_bytes, random_model
@@ -31,8 +32,8 @@ if kind == "temporal-fast":  # the kernels of half precision, but for the arithm
     as_half = fusion.takes_winograd
     fusion.takes_winograd = tile_steps.takes_winograd = lambda stage, _: as_half(stage, Variant(precision="half"))
 else:
-    model = random_temporal_model() if kind == "temporal" else random_model(kind)
-with Upscaler(model, variant=variant, sharpness=0.5) as upscale:
+    model = random_temporal_model(kind) if kind in ("chain", "graph") else random_model(kind)
+with Upscaler(model, variant=variant, sharpness=0.5, hdr=kind == "graph") as upscale:
     assert "Oclgrind" in upscale.device.name
     vars(upscale.device)["traits"] = dataclasses.replace(upscale.device.traits, vector_width=4, workers=2)
     if upscale.model.temporal:
@@ -54,6 +55,8 @@ def under_oclgrind(shape, kind, fault="no fault"):
     result = run(
         "oclgrind",
         "--data-races",
+        "--build-options",
+        "-Dalways_inline=noinline" if shape == "rows" and kind in TEMPORAL_KINDS else "",  # it lacks an alias hint
         "--local-mem-size",
         32768,
         sys.executable,
@@ -70,7 +73,7 @@ def under_oclgrind(shape, kind, fault="no fault"):
     ), result.stderr[:3000]
 
 
-@pytest.mark.parametrize("kind", ["rendersr", "tier", "everything", "temporal"])
+@pytest.mark.parametrize("kind", ["rendersr", "tier", "everything", *TEMPORAL_KINDS])
 @pytest.mark.parametrize("shape", ["rows", "tiles", "layered"])
 def test_no_invalid_access_or_race(shape, kind):
     findings, log = under_oclgrind(shape, kind)
@@ -89,9 +92,10 @@ def test_oclgrind_sees_a_missing_barrier():
 def test_those_runs_cover_every_operations_file():
     requests = [Request(sharpen=True, resample=resample) for resample in ("none", "enlarge", "shrink", "thumbnail")]
     plans = [make_plan(load_model("temporal-fast"), Request(), Traits(), Variant(precision="half"))]
-    for model in [*map(random_model, ("rendersr", "tier", "everything")), random_temporal_model()]:
+    temporal_requests = [Request(PixelFormat("FLOAT32", hdr=True), sharpen=True)]
+    for model in [*map(random_model, ("rendersr", "tier", "everything")), *map(random_temporal_model, TEMPORAL_KINDS)]:
         for shape in ("rows", "tiles", "layered"):
-            for request in requests[::2] if model.temporal else requests:
+            for request in temporal_requests if model.temporal else requests:
                 plans.append(make_plan(model, request, Traits(vector_width=4), Variant(shape)))
     used = {name for plan in plans for step in plan.steps for section in step.sections for name in section.files}
     present = {
@@ -101,7 +105,7 @@ def test_those_runs_cover_every_operations_file():
         if path.name.endswith(".cl")
     }
     always_included = {
-        f"{folder}/{name}.cl" for folder in ("rows", "tiles") for name in ("entry", "memory", "geometry")
+        f"{folder}/{name}.cl" for folder in ("rows", "tiles") for name in ("dialect", "entry", "memory", "geometry")
     }
     assert present - used - always_included == {"tiles/conv_tensor.cl", "tiles/mma.cl"}
 
