@@ -26,18 +26,22 @@ APART void run_network(global const float *weights, Map *maps) { LAYERS }
 APART void RUN(PARAMETERS int unused) {
     Loaded loaded[BATCH];
     Map maps[2];
+    const vec *controls = maps[LAST_MAP].of[0];
     EACH_ROW(y, 1) if (y < strip.bottom) {
         const CellRow row = cell_row(ARGUMENTS ring_memory + CACHE_AT, strip.x, y, own_columns(frame, strip));
         for (int first = 0; first * WIDTH < row.count; first += BATCH) {
             int threads[BATCH];  // at a row's end, the last one repeats
             EACH(b, BATCH) threads[b] = min(first + b, (row.count - 1) / WIDTH);
             EACH(b, BATCH) load_cells(ARGUMENTS &row, threads[b], loaded + b);
-            const Cell cells[BATCH] = {gather_cells(frame, &row, threads[0], loaded),
-                                       gather_cells(frame, &row, threads[1], loaded + 1),
-                                       gather_cells(frame, &row, threads[2], loaded + 2)};
-            EACH(b, BATCH) describe_cells(frame, loaded + b, cells + b, maps[0].of[0] + b, BATCH);
+            const Filtered near[BATCH] = {filter_cells(frame, &row, threads[0], loaded),
+                                          filter_cells(frame, &row, threads[1], loaded + 1),
+                                          filter_cells(frame, &row, threads[2], loaded + 2)};
+            const Cell cells[BATCH] = {compare_cells(loaded, near), compare_cells(loaded + 1, near + 1),
+                                       compare_cells(loaded + 2, near + 2)};
+            EACH(b, BATCH) describe_cells(frame, loaded + b, near + b, cells + b, maps[0].of[0] + b, BATCH);
             run_network(weights, maps);
-            EACH(b, BATCH) blend_cells(ARGUMENTS &row, threads[b], cells + b, maps[LAST_MAP].of[0] + b, BATCH);
+            EACH(b, BATCH)
+                blend_cells(ARGUMENTS &row, threads[b], loaded + b, near + b, cells + b, controls + b, BATCH);
         }
     }
 }

@@ -56,7 +56,7 @@ FUNCTION void deal_samples(global const float *lines, ivec places, bool in_order
         if (!present || (plane >= 4 && i % 3 == 0)) continue;
         global const float *line = lines + plane * LINE_PITCH + i;
         vec values = *(global const unaligned_vec *)(line + places.s0);
-        if (!in_order) values = picked_ahead(line, places);
+        if (!in_order) values = gather_lanes(line, places);
         if (plane < 4) dealt->colour[plane][i] = values;
         else dealt->surface[plane - 4][i - 1] = values;
     }
@@ -199,13 +199,17 @@ FUNCTION Window window_of(const CellRow *row, int thread) {
 }
 
 // A result that is returned, and that initialises its variable, is stored as it is made. Otherwise it is spilled first.
-APART Cell gather_cells(const Frame frame, const CellRow *row, int thread, const Loaded *restrict loaded) {
-    return with_history(filter_frame(frame, loaded->place, window_of(row, thread)), loaded->passage, loaded->past);
+APART Filtered filter_cells(const Frame frame, const CellRow *row, int thread, const Loaded *restrict loaded) {
+    return filter_frame(frame, loaded->place, window_of(row, thread));
+}
+
+APART Cell compare_cells(const Loaded *restrict loaded, const Filtered *restrict near) {
+    return with_history(*near, loaded->passage, loaded->past);
 }
 
 // Features lie `pitch` vectors apart.
-APART void describe_cells(const Frame frame, const Loaded *restrict loaded, const Cell *restrict cell,
-                          vec *restrict features, int pitch) {
-    const Inputs inputs = cell_features(frame, *cell, loaded->past);
+APART void describe_cells(const Frame frame, const Loaded *restrict loaded, const Filtered *restrict near,
+                          const Cell *restrict cell, vec *restrict features, int pitch) {
+    const Inputs inputs = cell_features(frame, *near, *cell, loaded->past);
     EACH(k, FEATURE_COUNT) features[k * pitch] = inputs.of[k];
 }

@@ -1,15 +1,15 @@
 // Blends a thread's cells, keeps them for the next frame, and shows them unless sharpening follows.
 
 // Controls lie `pitch` vectors apart.
-APART void blend_cells(PARAMETERS const CellRow *row, int thread, const Cell *restrict cell,
+APART void blend_cells(PARAMETERS const CellRow *row, int thread, const Loaded *restrict loaded,
+                       const Filtered *restrict near, const Cell *restrict cell,
                        const vec *restrict controls, int pitch) {
     const int x = row->x + thread * WIDTH, count = min(row->count - thread * WIDTH, WIDTH);
     const int cells = WIDTH_OF(CELLS), first = row->y * cells + x;
     global half *pixels = (global half *)(next_history + 2 * (first + row->y * cells));
-    EACH(level, 2) EACH(line, WIDTH / 4) __builtin_prefetch(pixels + 8 * level * cells + 32 * line, 1);
     Outputs outputs;
     EACH(k, CONTROL_COUNT) outputs.of[k] = controls[k * pitch];
-    Blended blended = blend_cell(*cell, outputs);
+    Blended blended = blend_cell(*near, *cell, loaded->past, outputs);
 
     const float4 metered = frame_gains(ARGUMENTS 0);
     if (HDR) EACH(c, 3) {

@@ -12,8 +12,9 @@ APART void RUN(PARAMETERS int unused) {
             ROLLED for (int k = 0; k < 4; k++) {
                 Loaded loaded;
                 load_cells(ARGUMENTS &row, 4 * v + k, &loaded);
-                const Cell cell = gather_cells(frame, &row, 4 * v + k, &loaded);
-                describe_cells(frame, &loaded, &cell, features[0] + k, 4);
+                const Filtered near = filter_cells(frame, &row, 4 * v + k, &loaded);
+                const Cell cell = compare_cells(&loaded, &near);
+                describe_cells(frame, &loaded, &near, &cell, features[0] + k, 4);
             }
             ROLLED for (int c = 0; c < CHANNELS; c++) {
                 uvec phases[4];

@@ -37,8 +37,18 @@ FUNCTION ivec lane_numbers(void) {
     return numbers;
 }
 
+#ifdef __x86_64__
+// Lane by lane, this compiles to one instruction. PoCL's `floor` takes ten.
+FUNCTION vec floor_lanes(vec value) {
+    EACH(i, WIDTH) value[i] = __builtin_floorf(value[i]);
+    return value;
+}
+#else
+FUNCTION vec floor_lanes(vec value) { return floor(value); }
+#endif
+
 // Each lane's own value from memory.
-FUNCTION vec picked_ahead(global const float *values, ivec places) {
+FUNCTION vec gather_lanes(global const float *values, ivec places) {
     vec result;
     EACH(i, WIDTH) result[i] = values[places[i]];
     return result;

@@ -26,19 +26,16 @@ FUNCTION real part(real4 values, int index) {
     return index % 2 == 0 ? x_of(two) : y_of(two);
 }
 
-FUNCTION full unless_over(full size, float limit, full value) { return size <= limit ? value : 0.0f; }
-
-// Lane by lane, this compiles to one instruction. A driver's own may take ten.
-FUNCTION real short_floor(real value) {
-    EACH(i, WIDTH) value[i] = __builtin_floorf(value[i]);
-    return value;
+FUNCTION real4 absolute(real4 values) {
+    typedef int bits __attribute__((ext_vector_type(4 * WIDTH)));
+    return AS(real4, AS(bits, values) & 0x7fffffff);
 }
-#undef floor
-#define floor short_floor
+
+FUNCTION full unless_over(full size, float limit, full value) { return size <= limit ? value : 0.0f; }
 
 // By short series, which are right to 3e-6: the library's functions take several times as long.
 FUNCTION real short_exp2(real value) {
-    real power = clamp(value, -60.0f, 60.0f), whole = floor(power + 0.5f), f = power - whole;
+    real power = clamp(value, -60.0f, 60.0f), whole = floor_lanes(power + 0.5f), f = power - whole;
     real tail = 0.05550411f + f * (0.009618129f + f * 0.001333356f);
     real series = 1.0f + f * (0.6931472f + f * (0.2402265f + f * tail));
     return AS(vec, AS(ivec, series) + (CONVERT(ivec, whole) << 23));
@@ -60,9 +57,11 @@ FUNCTION __attribute__((overloadable)) real4 sqrt(real4 values) {
     return four(sqrt(part(values, 0)), sqrt(part(values, 1)), sqrt(part(values, 2)), sqrt(part(values, 3)));
 }
 
+#undef floor
 #undef exp2
 #undef log2
 #undef rsqrt
+#define floor floor_lanes
 #define exp2 short_exp2_of_four
 #define log2 short_log2
 #define rsqrt(value) (1.0f / sqrt(value))

@@ -35,7 +35,6 @@ FUNCTION real sum4(real4 values) { return sum2(front(values) + back(values)); }
 FUNCTION real mean(real4 values) { return K(0.25f) * sum4(values); }
 FUNCTION real4 for_columns(real2 values) { return join(values, values); }
 FUNCTION real4 for_rows(real2 values) { return join(both(x_of(values)), both(y_of(values))); }
-FUNCTION real4 absolute(real4 values) { return max(values, -values); }  // packed halves have no fabs
 
 FUNCTION real lowest_of(real4 values) {
     real2 lower = min(front(values), back(values));
@@ -215,60 +214,62 @@ FUNCTION real2 weighed(real4 row, real4 inner, real4 outer) {
          + both(part(row, 0)) * front(outer) + both(part(row, 3)) * back(outer);
 }
 
-// All that features and blending are made from. `low`, `high` and `twist` are colours, and `lumas` columns of samples.
-STRUCT(Cell,
-    // From the frame
+// What the frame alone says. `low`, `high` and `twist` are colours, and `lumas` columns of samples.
+STRUCT(Filtered,
     real2 phase; Spread wide; Spread tight; real4 coverage; Colours middle; real4 lumas[4]; real4 low; real4 high;
     Pixels enlarged; Pixels bend_x; Pixels bend_y; real4 twist;
-    // With the history
-    Passage passage; Pixels soft; Pixels sharpening; Pixels to_samples; Pixels wide_error; Pixels narrow_error;
+);
+
+// And what it says beside the history. On a CPU each struct lies in memory, so none holds a copy of another.
+STRUCT(Cell,
+    Passage passage; Pixels to_samples; Pixels wide_error; Pixels narrow_error;
     real4 outside; real4 new_luma; real4 old_luma; real sample_errors; real error_size; real root; real visible;
     real unrest; real age;
 );
 
-FUNCTION Cell filter_frame(Frame frame, Place place, Window window) {
-    Cell cell;
-    cell.phase = pair(narrow(place.across), narrow(place.down));
+FUNCTION Filtered filter_frame(Frame frame, Place place, Window window) {
+    Filtered near;
+    near.phase = pair(narrow(place.across), narrow(place.down));
 
     // Where the two columns of pixels lie past the first middle sample, and then the two rows.
     real2 ratio = pair(narrow(max(ratio_x(frame), 1.0f)), narrow(max(ratio_y(frame), 1.0f)));
-    real4 t = for_rows(cell.phase) + for_rows(K(1.0f) / ratio) * for_columns(pair(K(-0.5f), K(0.5f)));
+    real4 t = for_rows(near.phase) + for_rows(K(1.0f) / ratio) * for_columns(pair(K(-0.5f), K(0.5f)));
     real4 inside = saturated(t), parabola = t * (K(0.5f) * t - K(0.5f));
-    cell.wide.first = K(1.0f) - inside;
-    cell.wide.second = inside;
-    cell.tight.first = bump(t * for_rows(ratio));
-    cell.tight.second = bump(t * for_rows(ratio) - for_rows(ratio));
-    cell.coverage = for_columns(front(cell.tight.first + cell.tight.second)) * for_rows(back(cell.tight.first + cell.tight.second));
+    near.wide.first = K(1.0f) - inside;
+    near.wide.second = inside;
+    near.tight.first = bump(t * for_rows(ratio));
+    near.tight.second = bump(t * for_rows(ratio) - for_rows(ratio));
+    near.coverage = for_columns(front(near.tight.first + near.tight.second)) * for_rows(back(near.tight.first + near.tight.second));
 
     // Catmull-Rom is a line between the middle samples, plus a parabola times their second differences.
-    real4 line = join(K(1.0f) - front(t), front(t)), bend_outer = join(front(cell.wide.first), front(inside));
+    real4 line = join(K(1.0f) - front(t), front(t)), bend_outer = join(front(near.wide.first), front(inside));
     real4 bend_inner = K(1.0f) - K(3.0f) * bend_outer;
     real4 cubic_inner = line + for_columns(front(parabola)) * bend_inner, cubic_outer = for_columns(front(parabola)) * bend_outer;
     // A B-spline's slope is the middle difference, less and plus these shares of the second differences.
-    real2 rest = K(1.0f) - cell.phase, early = K(0.5f) * rest * rest, late = K(0.5f) * cell.phase * cell.phase;
+    real2 rest = K(1.0f) - near.phase, early = K(0.5f) * rest * rest, late = K(0.5f) * near.phase * near.phase;
     real between = K(1.0f) - x_of(early) - x_of(late);
     real4 slope = four(-x_of(early), x_of(early) - between, between - x_of(late), x_of(late));
 
     // Down the columns first, a colour at a time. Across the rows a channel at a time, which needs no shuffle between.
     Colours rows[2], bent_rows[2];
-    cell.low = cell.high = colour_at(window, 0, 0);
-    cell.twist = all4(K(0.0f));
+    near.low = near.high = colour_at(window, 0, 0);
+    near.twist = all4(K(0.0f));
     EACH(i, 4) {
         real4 column[4];
         EACH(j, 4) {
             column[j] = colour_at(window, i, j);
-            cell.low = min(cell.low, column[j]);
-            cell.high = max(cell.high, column[j]);
+            near.low = min(near.low, column[j]);
+            near.high = max(near.high, column[j]);
         }
         real4 rise = column[2] - column[1], upper = column[0] - column[1] + rise, lower = column[3] - column[2] - rise;
         EACH(j, 2) {
             bent_rows[j].of[i] = towards(upper, lower, all4(part(inside, 2 + j)));
             rows[j].of[i] = column[1] + rise * all4(part(t, 2 + j)) + bent_rows[j].of[i] * all4(part(parabola, 2 + j));
         }
-        cell.twist += (rise - upper * all4(y_of(early)) + lower * all4(y_of(late))) * all4(part(slope, i));
+        near.twist += (rise - upper * all4(y_of(early)) + lower * all4(y_of(late))) * all4(part(slope, i));
         real4 sums = all4(K(0.0f));
         EACH(c, 3) sums += four(part(column[0], c), part(column[1], c), part(column[2], c), part(column[3], c));
-        cell.lumas[i] = sums * K(1.0f / 3.0f);
+        near.lumas[i] = sums * K(1.0f / 3.0f);
     }
     EACH_CHANNEL(c) {
         real2 value[2], bend_x[2], bend_y[2];
@@ -278,39 +279,38 @@ FUNCTION Cell filter_frame(Frame frame, Place place, Window window) {
             bend_y[j] = weighed(channel_of(bent_rows[j], c), cubic_inner, cubic_outer);
             value[j] = both(part(row, 1)) * front(line) + both(part(row, 2)) * back(line) + front(parabola) * bend_x[j];
         }
-        cell.enlarged.of[c] = join(value[0], value[1]);
-        cell.bend_x.of[c] = join(bend_x[0], bend_x[1]);
-        cell.bend_y.of[c] = join(bend_y[0], bend_y[1]);
+        near.enlarged.of[c] = join(value[0], value[1]);
+        near.bend_x.of[c] = join(bend_x[0], bend_x[1]);
+        near.bend_y.of[c] = join(bend_y[0], bend_y[1]);
     }
-    EACH(p, 4) cell.middle.of[p] = colour_at(window, 1 + p % 2, 1 + p / 2);
-    return cell;
+    EACH(p, 4) near.middle.of[p] = colour_at(window, 1 + p % 2, 1 + p / 2);
+    return near;
 }
 
-FUNCTION Cell with_history(Cell cell, Passage passage, Past past) {
+FUNCTION Cell with_history(Filtered near, Passage passage, Past past) {
+    Cell cell;
     real4 trust = all4(passage.trust);
     cell.passage = passage;
 
     // Comparing at the samples' own places tells real change from detail that lies between them.
     Colours errors;
-    EACH(p, 4) errors.of[p] = (cell.middle.of[p] - colour_of(past.at_samples, p)) * trust;
+    EACH(p, 4) errors.of[p] = (near.middle.of[p] - colour_of(past.at_samples, p)) * trust;
     real4 sizes = absolute(errors.of[0]) + absolute(errors.of[1]) + absolute(errors.of[2]) + absolute(errors.of[3]);
     cell.sample_errors = sum_of_channels(sizes);
 
     real4 history_sum = all4(K(0.0f));
     cell.outside = history_sum;
     EACH_CHANNEL(c) {
-        real4 history = past.soft.of[c] + past.sharpening.of[c], low = all4(part(cell.low, c)), high = all4(part(cell.high, c));
+        real4 history = past.soft.of[c] + past.sharpening.of[c], low = all4(part(near.low, c)), high = all4(part(near.high, c));
         cell.outside += max(max(history - high, low - history), K(0.0f));
         if (c < 3) history_sum += history;
-        cell.to_samples.of[c] = spread(channel_of(cell.middle, c), cell.tight) - cell.coverage * history;
-        cell.wide_error.of[c] = spread(channel_of(errors, c), cell.wide);
-        cell.narrow_error.of[c] = spread(channel_of(errors, c), cell.tight);
+        cell.to_samples.of[c] = spread(channel_of(near.middle, c), near.tight) - near.coverage * history;
+        cell.wide_error.of[c] = spread(channel_of(errors, c), near.wide);
+        cell.narrow_error.of[c] = spread(channel_of(errors, c), near.tight);
     }
-    cell.soft = past.soft;
-    cell.sharpening = past.sharpening;
 
     // HDR is mixed nearly as light, so its differences are scaled to what the eye sees at this brightness.
-    cell.new_luma = luma(cell.enlarged);
+    cell.new_luma = luma(near.enlarged);
     cell.old_luma = towards(cell.new_luma, history_sum * K(1.0f / 3.0f), trust);
     real squared = max(K(0.5f) * mean(cell.new_luma + cell.old_luma), K(0.0f)) + K(TABLE_TOE);
     cell.root = sqrt(squared);
@@ -343,12 +343,12 @@ FUNCTION real2 orientation(Cell cell) {
 STRUCT(Several, real of[6];);
 
 // Slip is how far the errors follow the slopes, as they do where something moves against its vectors.
-FUNCTION Several surround(Cell cell, Past past, real colour_range) {
+FUNCTION Several surround(Filtered near, Cell cell, Past past, real colour_range) {
     real4 old[4], errors[4], sums[4];  // columns
     EACH(i, 4) {
         old[i] = four(past.luma[i], past.luma[4 + i], past.luma[8 + i], past.luma[12 + i]);
-        errors[i] = cell.lumas[i] - old[i];
-        sums[i] = cell.lumas[i] + old[i];
+        errors[i] = near.lumas[i] - old[i];
+        sums[i] = near.lumas[i] + old[i];
     }
     real scale = cell.visible * cell.passage.trust;
     real size = mean(absolute(errors[0]) + absolute(errors[1]) + absolute(errors[2]) + absolute(errors[3])) * K(0.25f) * scale;
@@ -392,19 +392,19 @@ FUNCTION Several edge(Shapes shapes) {
 }
 
 // Those that keep most registers busy come first.
-FUNCTION Inputs cell_features(INPUTS_PARAMETERS Cell cell, Past past) {
+FUNCTION Inputs cell_features(INPUTS_PARAMETERS Filtered near, Cell cell, Past past) {
     real trust = cell.passage.trust, speed = cell.passage.speed, visible = cell.visible, third = K(1.0f / 3.0f) * visible;
-    real colour_range = sum_of_channels(cell.high - cell.low) * third;
+    real colour_range = sum_of_channels(near.high - near.low) * third;
     real level = mean(cell.new_luma), sample_error = K(0.25f) * cell.sample_errors * third;
     real relative = K(2.0f) / (colour_range + sample_error + K(TABLE_FLAT)), shape = relative * visible;
     Several around;
-    if (FEATURE_SURROUND == 1) around = surround(cell, past, colour_range);
+    if (FEATURE_SURROUND == 1) around = surround(near, cell, past, colour_range);
 
     Inputs inputs;
     START_INPUTS
     EACH(k, 6) GIVE_PART(SURROUND, k, around.of[k])
     Shapes shapes;
-    EACH(i, 4) shapes.columns[i] = (cell.lumas[i] - all4(level)) * all4(shape);
+    EACH(i, 4) shapes.columns[i] = (near.lumas[i] - all4(level)) * all4(shape);
     EACH(j, 4) EACH(i, 4) GIVE_PART(WINDOW, 4 * j + i, shape_at(shapes, i, j))
     Several slopes = edge(shapes);
     EACH(k, 3) GIVE_PART(EDGE, k, slopes.of[k])
@@ -418,7 +418,7 @@ FUNCTION Inputs cell_features(INPUTS_PARAMETERS Cell cell, Past past) {
 
     real4 old = cell.old_luma - all4(level), fresh = cell.new_luma - all4(level), error = luma(cell.narrow_error);
     real4 gain = all4(K(TABLE_GAIN) * visible), outside = cell.outside * all4(trust * third);
-    GIVE4(COVERAGE, cell.coverage)
+    GIVE4(COVERAGE, near.coverage)
     GIVE4(OUTSIDE, outside / (outside + K(TABLE_FAINT)))
     GIVE4(HISTORY_LUMA, gain * old)
     GIVE4(FRAME_LUMA, gain * fresh)
@@ -432,7 +432,7 @@ FUNCTION Inputs cell_features(INPUTS_PARAMETERS Cell cell, Past past) {
     GIVE(FRAME_CONTRAST, faintness(mean(absolute(fresh)) * visible))
     GIVE(HISTORY_CONTRAST, faintness(mean(absolute(cell.old_luma - all4(mean(cell.old_luma)))) * visible))
     GIVE2(ORIENTATION, orientation(cell))
-    GIVE2(PHASE, K(2.0f) * cell.phase - K(1.0f))
+    GIVE2(PHASE, K(2.0f) * near.phase - K(1.0f))
     GIVE(DENSITY, all_cells(K(stride_x(frame) * stride_y(frame))))
     GIVE(HDR, all_cells(K(HDR)))
 
@@ -468,7 +468,7 @@ STRUCT(Blended, Pixels picture; Pixels shown; real4 memory; real4 hidden; real k
 // An infinite power gives 0, as it should.
 FUNCTION real4 sigmoid(real4 values) { return K(1.0f) / (K(1.0f) + exp2(K(-1.44269504f) * values)); }
 
-FUNCTION Blended blend_cell(Cell cell, Outputs outputs) {
+FUNCTION Blended blend_cell(Filtered near, Cell cell, Past past, Outputs outputs) {
     Controls controls;
     NAME_CONTROLS
     real4 trust = all4(cell.passage.trust), keep = sigmoid(-controls.forget) * trust, correct = sigmoid(controls.correct);
@@ -485,20 +485,20 @@ FUNCTION Blended blend_cell(Cell cell, Outputs outputs) {
     Blended blended;
     blended.picture.of[3] = blended.shown.of[3] = all4(K(1.0f));
     EACH_CHANNEL(c) {
-        real4 fresh = cell.enlarged.of[c] + bend_x * cell.bend_x.of[c] + bend_y * cell.bend_y.of[c];
-        if (CONTROL_TWIST + CONTROL_SHEAR > 0) fresh += twist * all4(part(cell.twist, c));
+        real4 fresh = near.enlarged.of[c] + bend_x * near.bend_x.of[c] + bend_y * near.bend_y.of[c];
+        if (CONTROL_TWIST + CONTROL_SHEAR > 0) fresh += twist * all4(part(near.twist, c));
 
         // Summed apart, since halves would round each small change to the history away.
-        real4 change = cell.sharpening.of[c], low = all4(part(cell.low, c)), high = all4(part(cell.high, c));
-        if (CONTROL_RESHARPEN == 1) change += resharpen * cell.sharpening.of[c];
+        real4 change = past.sharpening.of[c], low = all4(part(near.low, c)), high = all4(part(near.high, c));
+        if (CONTROL_RESHARPEN == 1) change += resharpen * past.sharpening.of[c];
         if (CONTROL_FOLLOW == 1) change += all4(part(gates, 0)) * cell.wide_error.of[c];
         if (CONTROL_CORRECT == 1) change += correct * cell.narrow_error.of[c];
         if (CONTROL_GATHER == 1) change += all4(part(gates, 1)) * cell.to_samples.of[c];
-        real4 old = cell.soft.of[c] + change;
+        real4 old = past.soft.of[c] + change;
         if (CONTROL_CLIP == 1) old = towards(old, min(max(old, low), high), all4(part(gates, 2)));
 
         // No pixel goes beyond both the samples and what it had. So there are no rings, and no fireflies in HDR.
-        real4 had = towards(low, cell.soft.of[c], trust), lowest = min(low, had), highest = max(high, had);
+        real4 had = towards(low, past.soft.of[c], trust), lowest = min(low, had), highest = max(high, had);
         blended.picture.of[c] = blended.shown.of[c] = min(max(towards(fresh, old, keep), lowest), highest);
         if (HDR == 1 && c < 3) blended.shown.of[c] = lifted(blended.picture.of[c], lowest, highest);
     }

@@ -24,5 +24,7 @@ FUNCTION real part(real4 values, int index) {
     return index == 0 ? values.x : index == 1 ? values.y : index == 2 ? values.z : values.w;
 }
 
+FUNCTION real4 absolute(real4 values) { return max(values, -values); }  // packed halves have no fabs
+
 // `value`, or 0 where `size` is over `limit` or a NaN. By its bits, since compilers may assume that no float is a NaN.
 FUNCTION full unless_over(full size, float limit, full value) { return BITS(size) <= BITS(limit) ? value : 0.0f; }

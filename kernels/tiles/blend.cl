@@ -9,5 +9,6 @@ FUNCTION void RUN(PARAMETERS int item) {
         real4 values = TO_REAL4(IN0(ARGUMENTS block, x, y));
         EACH(k, 4) if (4 * block + k < CONTROL_COUNT) outputs.of[4 * block + k] = part(values, k);
     }
-    store_cell(ARGUMENTS x, y, blend_cell(describe_cell(ARGUMENTS x, y, corner).cell, outputs));
+    Described described = describe_cell(ARGUMENTS x, y, corner);
+    store_cell(ARGUMENTS x, y, blend_cell(described.near, described.cell, described.past, outputs));
 }

@@ -11,5 +11,5 @@ FUNCTION void RUN(PARAMETERS int item) {
     LAYERS
     Outputs outputs;
     EACH(b, (CONTROL_COUNT + 3) / 4) EACH(k, 4) if (4 * b + k < CONTROL_COUNT) outputs.of[4 * b + k] = part(layer.blocks[b], k);
-    store_cell(ARGUMENTS x, y, blend_cell(described.cell, outputs));
+    store_cell(ARGUMENTS x, y, blend_cell(described.near, described.cell, described.past, outputs));
 }

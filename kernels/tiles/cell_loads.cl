@@ -156,15 +156,15 @@ FUNCTION Past load_past(PARAMETERS Place place, Passage passage) {
     return past;
 }
 
-STRUCT(Described, Cell cell; Inputs inputs;);
+STRUCT(Described, Filtered near; Past past; Cell cell; Inputs inputs;);
 
 FUNCTION Described describe_cell(PARAMETERS int x, int y, Corner corner) {
     Place place = place_cell(frame, TO_FLOAT(x), TO_FLOAT(y));
     Passage passage = follow_motion(frame, place, load_surfaces(ARGUMENTS place));
-    Cell filtered = filter_frame(frame, place, load_window(ARGUMENTS place, corner));
-    Past past = load_past(ARGUMENTS place, passage);
     Described described;
-    described.cell = with_history(filtered, passage, past);
-    described.inputs = cell_features(INPUTS_ARGUMENTS described.cell, past);
+    described.near = filter_frame(frame, place, load_window(ARGUMENTS place, corner));
+    described.past = load_past(ARGUMENTS place, passage);
+    described.cell = with_history(described.near, passage, described.past);
+    described.inputs = cell_features(INPUTS_ARGUMENTS described.near, described.cell, described.past);
     return described;
 }
