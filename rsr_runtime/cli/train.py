@@ -35,7 +35,7 @@ DEFAULT_MINUTES = 5
 FINE_TUNING_RATE = 1.5e-3
 TASK_RECIPES: dict[str, dict[str, Any]] = {
     "game": {"loss": "relative", "hard_frames": True},
-    "temporal": {"batch": 8, "crop": 48},
+    "temporal": {"batch": 8, "crop": 48, "steps_for_each_chunk": 16},
 }
 INTERRUPTED = 130
 
@@ -68,6 +68,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     recipe.add_argument("--batch", type=int, help="crops in a step, for each process")
     recipe.add_argument("--crop", type=int, help="input pixels on a crop's side; on clips, display pixels")
     recipe.add_argument("--reach", type=int, help="on clips: frames in a step, through which the gradient reaches back")
+    recipe.add_argument(
+        "--steps-for-each-chunk", type=int, metavar="N", help="on clips, with no GPU: 1 plays new frames in every step"
+    )
     recipe.add_argument("--masked-warm-up", type=float, metavar="SHARE", help="for syenet-lowlight and syenet-isp")
     recipe.add_argument("--exposure-jitter", type=float, metavar="STOPS", help="for syenet-lowlight")
     recipe.add_argument("--teacher", metavar="M", help="distil from this model")

@@ -20,8 +20,8 @@ from tqdm import tqdm
 from ..model import write_model
 from .checkpoint import Checkpoint, checkpoint_path, write_checkpoint
 from .cluster import Cluster
+from .cuda_graph import Replay
 from .network import Network
-from .replay import Replay
 from .soap import Soap
 
 SCORINGS = 4

@@ -33,12 +33,13 @@ class Recipe:
     hard_frames: bool = False  # draw more often the frames on which the network gains least
     grey_ties: bool = False  # tie a new network's channels, so that grey stays grey
     reach: int = 8  # clips: the frames in a step, and so how far back the gradient reaches
+    steps_for_each_chunk: int = 1  # clips: over 1, steps rehearse stored cells, and play new frames this seldom
     exposure_jitter: float = 0.0  # low light: the deviation of the inputs' exposure, in stops
 
     def __post_init__(self) -> None:
         if self.steps is None and self.minutes is None:
             raise InputError("training has no end; give steps or minutes")
-        for name in ("steps", "minutes", "batch", "crop", "rate", "reach"):
+        for name in ("steps", "minutes", "batch", "crop", "rate", "reach", "steps_for_each_chunk"):
             value = getattr(self, name)
             if value is not None and not 0 < value < float("inf"):
                 raise InputError(f"{name} is {value}; it must be above 0")

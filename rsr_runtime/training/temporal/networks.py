@@ -24,8 +24,8 @@ _CONTROLS = ("forget", "correct", "twist", "hidden", "more_hidden", "follow", "g
 DESIGNS = {
     "temporal-fast": Design(_FEATURES, (20, 16), (*_CONTROLS, "bend", "stretch")),
     "temporal-balanced": Design(
-        (*_FEATURES, "surround", "window", "hidden_around", "edge", "phase", "level", "frame_contrast", "mean_error"),
-        (32, 32, 24),
+        (*_FEATURES, "surround", "edge", "phase", "level", "frame_contrast", "mean_error"),
+        (32, 24, 24),
         (*_CONTROLS, "bend_x", "bend_y"),
     ),
 }

@@ -6,7 +6,7 @@ from torch.nn import functional
 
 from ...model.temporal import CONSTANTS
 from ..graph_network import GraphNetwork
-from .step import Frame, State, empty_state, step, stored
+from .step import Frame, Result, State, empty_state, step, stored
 from .streams import Chunk
 
 # The floors keep the logarithms from chasing windows that are already near perfect.
@@ -14,7 +14,8 @@ ERROR_FLOOR, OVERSHOOT_FLOOR = 3e-4, 5e-6
 OVERSHOOT_RECORDED, OVERSHOOT_MADE_UP = 0.02, 0.15  # more on game frames would cost sharpness
 STEADINESS_MOVING, STEADINESS_SETTLING, STEADINESS_SETTLED = 0.15, 2.0, 25.0
 SETTLING_FRAMES = 24
-LIGHT_WEIGHT, LIGHT_BLOCK = 6.0, 8
+LIGHT_WEIGHT, LIGHT_BLOCK = 6.0, 7
+BORDER = 2  # pixels, whose neighbours' history the window lacks
 FIRST_FRAMES, FIRST_FRAMES_WEIGHT = 3, 0.4  # shots start far more often than a game cuts
 
 
@@ -28,24 +29,29 @@ class Objective(nn.Module):
             self.register_buffer(name, image, persistent=False)
         options: dict[str, str | int | bool] = {"emulate_precision_casts": True}  # or the state would not be rounded
         self._advance = torch.compile(_advance, options=options, dynamic=False, disable=not compiled)
-        self._loss = torch.compile(_loss, dynamic=False, disable=not compiled)
+        self._loss = torch.compile(loss, dynamic=False, disable=not compiled)
         self._compiled = compiled
 
     def forward(self, chunk: Chunk, _progress: Tensor) -> Tensor:
-        carried, pictures = [self.get_buffer(name) for name in State._fields], []
+        return self._loss(torch.stack([result.state.history for result in self.play(chunk)]), chunk)[0]
+
+    def play(self, chunk: Chunk) -> list[Result]:
+        """The streams go on from where the last chunk left them."""
+        carried, results = [self.get_buffer(name) for name in State._fields], []
         state = State(*(image.clone() for image in carried))
         for image in (state.history, state.hidden):
             image.requires_grad_(self._compiled)  # as in later frames, so that one compilation serves them all
         for time in range(len(chunk.truth)):
-            state = self._advance(self.network, chunk.frame(time), state)
-            pictures.append(state.history)
+            result, state = self._advance(self.network, chunk.frame(time), state)
+            results.append(result)
         for kept, image in zip(carried, state, strict=True):
             kept.copy_(image.detach())
-        return self._loss(torch.stack(pictures), chunk)
+        return results
 
 
-def _advance(network: GraphNetwork, frame: Frame, state: State) -> State:
-    return stored(step(network.model, network, frame, state).state)
+def _advance(network: GraphNetwork, frame: Frame, state: State) -> tuple[Result, State]:
+    result = step(network.model, network, frame, state)
+    return result, stored(result.state)
 
 
 def as_seen(picture: Tensor, hdr: Tensor) -> Tensor:
@@ -53,26 +59,32 @@ def as_seen(picture: Tensor, hdr: Tensor) -> Tensor:
     return torch.lerp(picture, (picture + CONSTANTS.toe).sqrt(), hdr[..., None, None, None])
 
 
-def _loss(pictures: Tensor, chunk: Chunk) -> Tensor:
-    picture, truth = as_seen(pictures, chunk.frames.hdr), as_seen(chunk.truth, chunk.frames.hdr)
-    error, floor_scale = picture - truth, chunk.contrast**2
+def inside(pictures: Tensor) -> Tensor:
+    return pictures[..., BORDER:-BORDER, BORDER:-BORDER]
+
+
+def loss(pictures: Tensor, chunk: Chunk) -> tuple[Tensor, Tensor, Tensor]:
+    """Also what the squares of each pixel's error, and of its change, weigh in it. Both are for `inside` pixels."""
+    whole, truth = (as_seen(each, chunk.frames.hdr) for each in (pictures, chunk.truth))
+    error, floor_scale, steadiness = inside(whole - truth), chunk.contrast**2, _steadiness(chunk)
+    flicker = functional.pad(((error[1:] - error[:-1]).square() * steadiness[1:]).mean((2, 3, 4)), (0, 0, 1, 0))
     # Squared error alone would rather dim a small light than misplace it.
-    light = functional.avg_pool2d((pictures - chunk.truth).flatten(0, 1), LIGHT_BLOCK).unflatten(0, error.shape[:2])
-    squares = _mean_square(error) + _flicker(error, chunk) + LIGHT_WEIGHT * chunk.made_up * _mean_square(light)
-    overshoot = _overshoot(picture, truth) + OVERSHOOT_FLOOR * floor_scale
-    weight = torch.where(chunk.made_up, OVERSHOOT_MADE_UP, OVERSHOOT_RECORDED)
-    losses = (squares + ERROR_FLOOR * floor_scale).log() + weight * overshoot.log()
-    return (losses * torch.where(chunk.time < FIRST_FRAMES, FIRST_FRAMES_WEIGHT, 1.0)).mean()
+    light = functional.avg_pool2d(inside(pictures - chunk.truth).flatten(0, 1), LIGHT_BLOCK)
+    lost_light = LIGHT_WEIGHT * chunk.made_up * _mean_square(light.unflatten(0, error.shape[:2]))
+    squares = _mean_square(error) + flicker + lost_light + ERROR_FLOOR * floor_scale
+    overshoot = _overshoot(whole, truth) + OVERSHOOT_FLOOR * floor_scale
+    losses = squares.log() + torch.where(chunk.made_up, OVERSHOOT_MADE_UP, OVERSHOOT_RECORDED) * overshoot.log()
+    shares = torch.where(chunk.time < FIRST_FRAMES, FIRST_FRAMES_WEIGHT, 1.0)
+    weights = (shares / squares.detach() / error.numel())[..., None, None, None]
+    return (losses * shares).mean(), weights, weights * steadiness
 
 
-def _flicker(error: Tensor, chunk: Chunk) -> Tensor:
-    """How much each pixel's error changed, as windows follow the motion. It weighs most after a long rest."""
-    time = chunk.time[1:]
-    unchanged = (chunk.truth.amax(0) == chunk.truth.amin(0)).all(1, keepdim=True)
-    changes = (error[1:] - error[:-1]).square()
-    at_rest = torch.where(time < SETTLING_FRAMES, STEADINESS_SETTLING, STEADINESS_SETTLED) * chunk.resting[1:]
-    weights = STEADINESS_MOVING + at_rest[..., None, None, None] * unchanged
-    return functional.pad((changes * weights).mean((2, 3, 4)) * (time > 0), (0, 0, 1, 0))
+def _steadiness(chunk: Chunk) -> Tensor:
+    """What a change of a pixel's error weighs, as windows follow the motion. It is most after a long rest."""
+    truth = inside(chunk.truth)
+    unchanged = (truth.amax(0) == truth.amin(0)).all(1, keepdim=True)
+    at_rest = torch.where(chunk.time < SETTLING_FRAMES, STEADINESS_SETTLING, STEADINESS_SETTLED) * chunk.resting
+    return (STEADINESS_MOVING + at_rest[..., None, None, None] * unchanged) * (chunk.time > 0)[..., None, None, None]
 
 
 def _overshoot(picture: Tensor, truth: Tensor) -> Tensor:
@@ -84,8 +96,8 @@ def _overshoot(picture: Tensor, truth: Tensor) -> Tensor:
         least = torch.minimum(torch.minimum(a, b), c)
         a, b, c = (most.narrow(dim, start, inner) for start in range(3))
         most = torch.maximum(torch.maximum(a, b), c)
-    inside = picture[..., 1:-1, 1:-1]
-    return _mean_square(inside - inside.detach().clamp(least, most))
+    middle = picture[..., 1:-1, 1:-1]
+    return _mean_square(middle - middle.detach().clamp(least, most))
 
 
 def _mean_square(error: Tensor) -> Tensor:

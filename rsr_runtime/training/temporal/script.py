@@ -12,7 +12,7 @@ from .art import MASKS, SIDE, Random, log_uniform
 
 RATIOS = (1, 1.3, 1.5, 1.5, 1.7, 2, 2, 2, 2, 2, 2, 2, 2.5, 3)
 HDR_SHARE = 0.3
-MEAN_LONG_SHOT = 130  # frames; a network can ruin a still picture too slowly for short shots to show it
+MEAN_LONG_SHOT = 90  # frames; a network can ruin a still picture too slowly for short shots to show it
 NEVER = 1 << 20
 Columns = dict[str, np.ndarray]
 

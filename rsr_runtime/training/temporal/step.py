@@ -40,20 +40,11 @@ class State(NamedTuple):
     hidden: Tensor  # in -1..1
 
 
-class Result(NamedTuple):
-    state: State  # before it is rounded; its history is the picture
-    kept: Tensor  # Bx1xHxW: the share of history that each cell kept
-    floor: Tensor  # BxCx4xHxW: the range that each pixel was held to
-    ceiling: Tensor
+class Mixture(NamedTuple):
+    """What a cell's picture is mixed from. Each channel is mixed by itself."""
 
-
-class Cell(NamedTuple):
-    """All that features and blending are made from."""
-
-    across: Axis
-    down: Axis
-    samples: Tensor  # B x C x 4 x 4 x H x W
-    low: Tensor  # their range, in each channel
+    trust: Tensor  # Bx1xHxW: how far the history may be used at all
+    low: Tensor  # the range of the 4x4 samples
     high: Tensor
     enlarged: Tensor
     bend_x: Tensor  # its second derivatives
@@ -61,16 +52,33 @@ class Cell(NamedTuple):
     twist: Tensor
     coverage: Tensor
     near_samples: Tensor  # summed with the narrow weights, which add up to the coverage
-    x: Tensor  # Bx1xHxW: where the cell's centre was, in display pixels
-    y: Tensor
-    trust: Tensor  # how far its history may be used at all
-    speed: Tensor  # from 0 at rest towards 1
-    distance: Tensor
     soft_history: Tensor  # from one tap, which cannot ring
     history: Tensor
-    errors: Tensor  # of the middle four samples, against the history at their own places
     wide_error: Tensor
     narrow_error: Tensor
+
+
+class Result(NamedTuple):
+    state: State  # before it is rounded; its history is the picture
+    kept: Tensor  # Bx1xHxW: the share of history that each cell kept
+    floor: Tensor  # BxCx4xHxW: the range that each pixel was held to
+    ceiling: Tensor
+    features: Tensor  # what the network was told,
+    mixture: Mixture  # and what its answer mixed
+
+
+class Cell(NamedTuple):
+    """All that features are made from."""
+
+    mixture: Mixture
+    across: Axis
+    down: Axis
+    samples: Tensor  # B x C x 4 x 4 x H x W
+    errors: Tensor  # of the middle four, against the history at their own places
+    x: Tensor  # Bx1xHxW: where the cell's centre was, in display pixels
+    y: Tensor
+    speed: Tensor  # from 0 at rest towards 1
+    distance: Tensor
     memory: Tensor
     hidden: Tensor
 
@@ -84,8 +92,21 @@ def empty_state(batch: int, cells: tuple[int, int], device: torch.device | None 
 def step(model: Model, network: Callable[[Tensor], Tensor], frame: Frame, state: State) -> Result:
     cell = gather(frame, state)
     features, unrest = describe(model.features, cell, frame, state)
-    outputs = network(features).split([CONTROLS[name] for name in model.controls], 1)
-    return blend(cell, dict(zip(model.controls, outputs, strict=True)), unrest)
+    controls = named_controls(model, network(features))
+    picture, keep, floor, ceiling = blend(cell.mixture, controls)
+    kept, age = keep.detach().mean(2), cell.memory[:, 1:2] * cell.mixture.trust
+    memory = torch.cat([unrest, kept * (age + K.ageing * (1 - age)), cell.speed, cell.distance], 1)
+    state = State(as_picture(picture), memory, next_hidden(controls, kept))
+    return Result(state, kept, floor, ceiling, features, cell.mixture)
+
+
+def named_controls(model: Model, outputs: Tensor) -> dict[str, Tensor]:
+    return dict(zip(model.controls, outputs.split([CONTROLS[name] for name in model.controls], 1), strict=True))
+
+
+def next_hidden(controls: dict[str, Tensor], like: Tensor) -> Tensor:
+    nothing = torch.zeros_like(like).expand(-1, 2, -1, -1)
+    return functional.softsign(torch.cat([controls.get(name, nothing) for name in ("hidden", "more_hidden")], 1))
 
 
 def stored(state: State) -> State:
@@ -120,28 +141,31 @@ def gather(frame: Frame, state: State) -> Cell:
         first, second = torch.addcmul(first * left, second, right).chunk(2, DOWN)
         return torch.addcmul(first * upper, second, lower).flatten(2, 3)
 
-    return Cell(
-        across=across,
-        down=down,
-        samples=samples,
+    mixture = Mixture(
+        trust=trust,
         low=samples.flatten(2, 3).amin(2, keepdim=True),
         high=samples.flatten(2, 3).amax(2, keepdim=True),
         enlarged=enlarged,
         bend_x=down.cubic(bent_rows)[0].flatten(2, 3),
         bend_y=bend_y,
-        twist=down.slope(across.slope(samples)).flatten(2, 3),
+        twist=across.slope(down.slope(samples)).flatten(2, 3),
         coverage=((left + right) * (upper + lower)).flatten(2, 3),
         near_samples=narrow(middle),
-        x=x,
-        y=y,
-        trust=trust,
-        speed=travel / (travel + K.half_speed) * trust,
-        distance=distance,
         soft_history=soft_history,
         history=history,
-        errors=errors.flatten(2, 3),
         wide_error=down.wide(across.wide(errors)).flatten(2, 3),
         narrow_error=narrow(errors),
+    )
+    return Cell(
+        mixture=mixture,
+        across=across,
+        down=down,
+        samples=samples,
+        errors=errors.flatten(2, 3),
+        x=x,
+        y=y,
+        speed=travel / (travel + K.half_speed) * trust,
+        distance=distance,
         memory=bilinear(state.memory.detach(), x / 2, y / 2)[:, :, 0],
         hidden=bilinear(state.hidden, x / 2, y / 2)[:, :, 0] * trust,
     )
@@ -174,17 +198,18 @@ def _at_samples(history: Tensor, x: Tensor, y: Tensor, across: Axis, down: Axis,
 
 def describe(names: tuple[str, ...], cell: Cell, frame: Frame, state: State) -> tuple[Tensor, Tensor]:
     """The network's input, and the next unrest. Only hidden channels carry a gradient, to keep training quick."""
-    trust, speed, hdr = cell.trust, cell.speed, frame.hdr[:, None, None, None]
-    history, wide_error = cell.history.detach(), cell.wide_error.detach()
-    new = _luma(cell.enlarged)
-    old, error = torch.lerp(new, _luma(history), trust), _luma(cell.narrow_error.detach())
+    mixture = cell.mixture
+    trust, speed, hdr = mixture.trust, cell.speed, frame.hdr[:, None, None, None]
+    history, wide_error = mixture.history.detach(), mixture.wide_error.detach()
+    new = _luma(mixture.enlarged)
+    old, error = torch.lerp(new, _luma(history), trust), _luma(mixture.narrow_error.detach())
     level, old_level = _mean(new), _mean(old)
 
     # HDR is mixed nearly as light, so its differences are scaled to what the eye sees at this brightness.
     root = (((level + old_level) / 2).clamp(min=0) + K.toe).sqrt()
     visible = 1 + hdr * (0.5 / root - 1)
     gain = K.gain * visible
-    colour_range = _size(cell.high - cell.low) * visible
+    colour_range = _size(mixture.high - mixture.low) * visible
     error_size, sample_error = (_mean(_size(each)) * visible for each in (wide_error, cell.errors.detach()))
     mean_error = _mean(_luma(wide_error)) * visible
     relative = 2 / (colour_range + sample_error + K.flat)
@@ -196,7 +221,7 @@ def describe(names: tuple[str, ...], cell: Cell, frame: Frame, state: State) -> 
         return value.expand(-1, -1, *trust.shape[2:])
 
     def outside() -> Tensor:
-        return _size(history - history.clamp(cell.low, cell.high)) * (trust * visible)
+        return _size(history - history.clamp(mixture.low, mixture.high)) * (trust * visible)
 
     def hidden_around() -> Tensor:
         reach = (2 * steps(2, trust) - 1) * K.hidden_reach
@@ -210,7 +235,7 @@ def describe(names: tuple[str, ...], cell: Cell, frame: Frame, state: State) -> 
         "history_shape": lambda: _within(shape * (old - level), 4),
         "frame_shape": lambda: 2 * shape * (new - level),
         "error_shape": lambda: 2 * shape * error,
-        "coverage": lambda: cell.coverage[:, 0],
+        "coverage": lambda: mixture.coverage[:, 0],
         "outside": lambda: _magnitude(outside()),
         "mean_error": lambda: K.gain * mean_error,
         "error_size": lambda: _magnitude(error_size, 2 * K.faint),
@@ -250,7 +275,7 @@ def _surround(cell: Cell, state: State, visible: Tensor, colour_range: Tensor) -
     """Slip is how far the errors follow the slopes, as they do where something moves against its vectors."""
     lumas = _luma(state.history.detach())[:, None]
     old = _at_samples(lumas, cell.x, cell.y, cell.across, cell.down, 4)[:, 0]
-    new, scale = _luma(cell.samples), visible * cell.trust
+    new, scale = _luma(cell.samples), visible * cell.mixture.trust
     errors, both = new - old, new + old
     size = errors.abs().mean((1, 2))[:, None] * scale
     old_range = (old.amax((1, 2)) - old.amin((1, 2)))[:, None] * scale
@@ -279,9 +304,9 @@ def _orientation(old: Tensor, new: Tensor) -> Tensor:
     return torch.cat([xx - yy, 2 * xy], 1) / (xx + yy + K.flat_slope)
 
 
-def blend(cell: Cell, controls: dict[str, Tensor], unrest: Tensor) -> Result:
-    """A control that the model does not name changes nothing."""
-    nothing = torch.zeros_like(cell.trust)
+def blend(mixture: Mixture, controls: dict[str, Tensor]) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """The picture, each pixel's share of history, and its range. A control that is not named changes nothing."""
+    nothing = torch.zeros_like(mixture.trust)
     raw = {name: value[:, None] for name, value in controls.items()}  # the same for each channel
 
     def terms(*parts: tuple[str, float]) -> Tensor:
@@ -291,33 +316,28 @@ def blend(cell: Cell, controls: dict[str, Tensor], unrest: Tensor) -> Result:
     softer = (1 - 2 * raw["sharpen"].sigmoid()) / 6 if "sharpen" in raw else 0
     bend_x = softer + terms(("bend", 1 / 6), ("bend_x", 1 / 6), ("stretch", 1 / 6))
     bend_y = softer + terms(("bend", 1 / 6), ("bend_y", 1 / 6), ("stretch", -1 / 6))
-    fresh = torch.addcmul(torch.addcmul(cell.enlarged, bend_x, cell.bend_x), bend_y, cell.bend_y)
-    fresh = torch.addcmul(fresh, terms(("twist", 1 / 2), ("shear", 1 / 2)), cell.twist)
+    fresh = torch.addcmul(torch.addcmul(mixture.enlarged, bend_x, mixture.bend_x), bend_y, mixture.bend_y)
+    fresh = torch.addcmul(fresh, terms(("twist", 1 / 2), ("shear", 1 / 2)), mixture.twist)
 
-    old = cell.history
+    old = mixture.history
     if "resharpen" in raw:
-        old = torch.addcmul(old, functional.softsign(raw["resharpen"]), old - cell.soft_history)
+        old = torch.addcmul(old, functional.softsign(raw["resharpen"]), old - mixture.soft_history)
     changes: dict[str, Callable[[], Tensor]] = {
-        "follow": lambda: cell.wide_error,
-        "correct": lambda: cell.narrow_error,
-        "gather": lambda: torch.addcmul(cell.near_samples, cell.coverage, cell.history, value=-1),
+        "follow": lambda: mixture.wide_error,
+        "correct": lambda: mixture.narrow_error,
+        "gather": lambda: torch.addcmul(mixture.near_samples, mixture.coverage, mixture.history, value=-1),
     }
     for name, change in changes.items():
         if name in raw:
             old = torch.addcmul(old, raw[name].sigmoid(), change())
     if "clip" in raw:
-        old = torch.lerp(old, old.clamp(cell.low, cell.high), raw["clip"].sigmoid())
-    keep = (-terms(("forget", 1))).sigmoid() * cell.trust[:, None]
+        old = torch.lerp(old, old.clamp(mixture.low, mixture.high), raw["clip"].sigmoid())
+    keep = (-terms(("forget", 1))).sigmoid() * mixture.trust[:, None]
 
     # No pixel goes beyond both the samples and what it had. So there are no rings, and no fireflies in HDR.
-    reach = (cell.soft_history.detach() - cell.low) * cell.trust[:, None]
-    floor, ceiling = cell.low + reach.clamp(max=0), torch.maximum(cell.high, cell.low + reach)
-    picture = torch.lerp(fresh, old, keep).clamp(floor, ceiling)
-
-    kept, age = keep.detach().mean(2), cell.memory[:, 1:2] * cell.trust
-    memory = torch.cat([unrest, kept * (age + K.ageing * (1 - age)), cell.speed, cell.distance], 1)
-    hidden = [controls.get(name, nothing.expand(-1, 2, -1, -1)) for name in ("hidden", "more_hidden")]
-    return Result(State(as_picture(picture), memory, functional.softsign(torch.cat(hidden, 1))), kept, floor, ceiling)
+    reach = (mixture.soft_history.detach() - mixture.low) * mixture.trust[:, None]
+    floor, ceiling = mixture.low + reach.clamp(max=0), torch.maximum(mixture.high, mixture.low + reach)
+    return torch.lerp(fresh, old, keep).clamp(floor, ceiling), keep, floor, ceiling
 
 
 def as_picture(pixels: Tensor) -> Tensor:

@@ -18,16 +18,16 @@ from .art import Atlas
 from .dataset import ClipSet
 from .made_up import MadeUp
 from .objective import Objective
+from .rehearsal import Rehearsal
 from .script import action_shots, long_shots
 from .streams import Chunk, Source, chunks
 
 log = logging.getLogger(__name__)
 
 ACTION_SHARE, LONG_SHARE = 0.25, 0.25  # of the streams; the rest play the clips
-STEPS_A_MINUTE = {"cpu": 500}  # roughly; a GPU does more, on a larger batch
-STEPS_A_MINUTE_ON_A_GPU = 2000
-MOST_SHOTS, MOST_PIECES, MOST_STILLS = 60_000, 64, 400
-SHOTS_FOR_EACH_PIECE = 600
+CHUNKS_A_MINUTE, CHUNKS_A_MINUTE_ON_A_GPU = 200, 2000  # roughly
+MOST_SHOTS, MOST_PIECES, MOST_STILLS = 60_000, 40, 320
+SHOTS_FOR_EACH_PIECE = 1200
 COMPILED_FROM_STEPS = 3000  # compiling takes a minute or two
 
 
@@ -40,18 +40,21 @@ class ClipTrainer(TrainingLoop):
         self, network: GraphNetwork, clips: ClipSet, checkpoint: Checkpoint, output: Path, cluster: Cluster
     ) -> None:
         recipe, device = checkpoint.settings.recipe, cluster.device
-        steps = _expected_steps(recipe, device)
+        # A GPU does better with a large batch and every step through time.
+        self._every = 1 if device.type == "cuda" else recipe.steps_for_each_chunk
+        steps = _expected_chunks(recipe, device, self._every)
         compiled = device.type == "cuda" and steps >= COMPILED_FROM_STEPS
-        super().__init__(network, Objective(network, recipe.batch, recipe.crop, compiled), checkpoint, output, cluster)
+        objective = Objective(network, recipe.batch, recipe.crop, compiled)
+        super().__init__(network, Rehearsal(objective) if self._every > 1 else objective, checkpoint, output, cluster)
         self._graph, self._clips = network, clips
         self._first_rest: scoring.Rest | None = None
         self._shots = min(math.ceil(steps * recipe.batch), MOST_SHOTS)
-        pieces = min(math.ceil(steps * recipe.batch / SHOTS_FOR_EACH_PIECE / 3), MOST_PIECES)
+        pieces = min(math.ceil(steps * recipe.batch / SHOTS_FOR_EACH_PIECE), MOST_PIECES)
         rng = np.random.default_rng(recipe.seed)
         self._atlas = Atlas(_stills(clips, min(8 * pieces, MOST_STILLS), rng), pieces, rng, device)
         self.held_back, self._still = scoring.held_back_windows(clips), scoring.still_windows(self._atlas)
 
-    def _batches(self, seed: list[int]) -> Iterator[Chunk]:
+    def _batches(self, seed: list[int]) -> Iterator[Chunk | None]:
         recipe, clips, rng = self._recipe, self._clips, np.random.default_rng(seed)
         torch.manual_seed(int(rng.integers(1 << 32)))
         each = math.ceil(self._shots / len(clips.training))
@@ -60,7 +63,10 @@ class ClipTrainer(TrainingLoop):
             (MadeUp(shots(self._shots, self._atlas.each, rng), self._atlas, recipe.crop), round(share * recipe.batch))
             for shots, share in ((action_shots, ACTION_SHARE), (long_shots, LONG_SHARE))
         ]
-        return chunks([(recorded, recipe.batch - sum(streams for _, streams in made_up)), *made_up], recipe.reach)
+        sources = [(recorded, recipe.batch - sum(streams for _, streams in made_up)), *made_up]
+        for chunk in chunks(sources, recipe.reach):
+            yield chunk
+            yield from [None] * (self._every - 1)
 
     def _held_back_score(self) -> float:
         if self._settings.start:
@@ -72,9 +78,9 @@ class ClipTrainer(TrainingLoop):
         return scoring.held_back_psnr(self._graph, self.held_back)
 
 
-def _expected_steps(recipe: Recipe, device: torch.device) -> float:
-    in_time = (recipe.minutes or math.inf) * STEPS_A_MINUTE.get(device.type, STEPS_A_MINUTE_ON_A_GPU)
-    return min(recipe.steps or math.inf, in_time)
+def _expected_chunks(recipe: Recipe, device: torch.device, steps_for_each: int) -> float:
+    in_time = (recipe.minutes or math.inf) * (CHUNKS_A_MINUTE_ON_A_GPU if device.type == "cuda" else CHUNKS_A_MINUTE)
+    return min((recipe.steps or math.inf) / steps_for_each, in_time)
 
 
 def _stills(clips: ClipSet, count: int, rng: np.random.Generator) -> list[np.ndarray]:
