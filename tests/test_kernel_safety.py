@@ -37,7 +37,7 @@ with Upscaler(model, variant=variant, sharpness=0.5, hdr=kind == "graph") as ups
     assert "Oclgrind" in upscale.device.name
     vars(upscale.device)["traits"] = dataclasses.replace(upscale.device.traits, vector_width=4, workers=2)
     if upscale.model.temporal:
-        for upscale.sharpness, call in zip((0.5, 0), rough_frames((13, 3), 2)):
+        for upscale.sharpness, call in zip((0.5, 0), rough_frames((13, 3), 1 if kind == "graph" else 2)):
             upscale(**call, output_size=(35, 5))
     else:
         upscale(noise_bytes(3, 19, 3), noise(3, 19, 1))

@@ -5,8 +5,12 @@
 APART void RUN(PARAMETERS int unused) {
     EACH_ROW(y, 1) {
         if (y < strip.top - MARGIN || y >= strip.bottom + MARGIN) continue;
-        const int inside = clamp(y, 0, MAP_HEIGHT - 1);  // WRITE stores zeros outside the frame
-        const CellRow row = cell_row(ARGUMENTS ring_memory + CACHE_AT, strip.x, inside, 4 * WIDTH * strip.vectors);
+        if (y < 0 || y >= MAP_HEIGHT) {
+            for (int c = 0; c < CHANNELS; c++) for (int v = 0; v < strip.vectors; v++) EACH(x, 4)
+                WRITE(ARGUMENTS c, v, x, y, 0.0f);
+            continue;
+        }
+        const CellRow row = cell_row(ARGUMENTS ring_memory + CACHE_AT, strip.x, y, 4 * WIDTH * strip.vectors);
         for (int v = 0; v < strip.vectors; v++) {
             vec features[CHANNELS][4];
             ROLLED for (int k = 0; k < 4; k++) {
