@@ -1,10 +1,10 @@
-"""Single-frame models on HDR: a highlight keeps its light, and keeps it to itself."""
+"""HDR: a highlight keeps its light, and keeps it to itself."""
 
 import numpy as np
 import pytest
 from support import noise, sample_frame
 
-from rsr_runtime import Upscaler
+from rsr_runtime import Upscaler, jitter_offset
 from rsr_runtime.frames.colour import decode_srgb, encode_hdr, tone_map
 from rsr_runtime.model import GraphBuilder, Model
 from rsr_runtime.plan import Variant
@@ -61,3 +61,13 @@ def test_row_and_tile_kernels_agree(opencl, sharpness):
     ):
         for size in [(74, 42), (39, 22), (101, 50)][: 1 if sharpness else None]:
             np.testing.assert_allclose(default(frame, output_size=size), tiles(frame, output_size=size), 2e-3, 1e-4)
+
+
+@pytest.mark.parametrize("model", ["temporal-fast", "temporal-balanced"])
+def test_a_temporal_model_keeps_a_highlight_and_adds_nothing_to_it(model):
+    frame, still = night(), {"depth": np.full((24, 24), 0.9, np.float32), "motion": np.zeros((24, 24, 2), np.float32)}
+    frame[9:11, 9:11] = 500  # a light of this size covers the same samples at every jitter
+    with Upscaler(model, hdr=True, output_size=(40, 40)) as upscale:
+        jitters = (jitter_offset(index, (24, 24), (40, 40)) for index in range(8))
+        peaks = [upscale(frame, jitter=jitter, **still).max() for jitter in jitters]
+    assert peaks[-1] > 20 and max(peaks) < 510, peaks  # a half float on the curve is right to 2% there
