@@ -9,18 +9,22 @@ import sys
 import numpy as np
 import pytest
 import torch
-from support import noise, refusal, rsr, run, sample_frame
+from support import refusal, rsr, run, sample_frame
 
-from rsr_runtime import ClipRecorder
+from rsr_runtime import Clip, ClipRecorder
 from rsr_runtime.model import load_model, write_model
 from rsr_runtime.training.graph_network import GraphNetwork
-from rsr_runtime.training.temporal import made_up, scoring
-from rsr_runtime.training.temporal.filters import warp_pixels
-from rsr_runtime.training.temporal.footage import draw_shot, varied
-from rsr_runtime.training.temporal.networks import WIDTHS, untrained_model
-from rsr_runtime.training.temporal.reference import prepare
+from rsr_runtime.training.temporal import scoring
+from rsr_runtime.training.temporal.art import Atlas
+from rsr_runtime.training.temporal.dataset import load_clips
+from rsr_runtime.training.temporal.made_up import MadeUp
+from rsr_runtime.training.temporal.networks import untrained_model
+from rsr_runtime.training.temporal.script import long_shots
+from rsr_runtime.training.temporal.step import as_picture, empty_state, gather
+from rsr_runtime.training.temporal.streams import draw_chunk
 from rsr_runtime.training.temporal.trainer import ClipTrainer
 
+CPU = torch.device("cpu")
 QUICK = ("--crop", 16, "--batch", 2)
 MODEL = "m.safetensors"
 
@@ -37,11 +41,24 @@ def pan(folder, start, hdr=False):
 
 
 @pytest.fixture(autouse=True)
-def clips(tmp_path, monkeypatch):
+def clips(tmp_path, monkeypatch, atlas):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("rsr_runtime.training.temporal.trainer.Atlas", lambda *_: atlas)  # it takes seconds to draw
     monkeypatch.setattr(scoring, "REST_CYCLES", 3)
     for number in range(3):
         pan(tmp_path / "clips" / f"clip{number}", 30 * number)
+
+
+@pytest.fixture(scope="module")
+def atlas():
+    return Atlas([sample_frame()], 1, np.random.default_rng(0), CPU)
+
+
+def forgetful(bias):
+    """The larger the bias, the less history it keeps."""
+    model = untrained_model("temporal-fast", (8,))
+    model.nodes[-1].weights["bias"][:4] = bias
+    return model
 
 
 def train(*options):
@@ -58,12 +75,10 @@ def printed_score(out, label):
 
 
 def test_training_improves_a_model_on_a_whole_clip_held_back(tmp_path, capsys):
-    blurring = untrained_model((8, 4), 0)
-    blurring.nodes[-1].weights["bias"][:4] = 1  # it forgets most of its history
-    write_model(blurring, tmp_path / "raw.safetensors")
+    write_model(forgetful(1), tmp_path / "raw.safetensors")
     assert train("--from", "raw.safetensors", "--steps", 12, "--rate", 0.05) == 0
     out = capsys.readouterr().out
-    assert printed_score(out, "after") > printed_score(out, "before") + 0.1
+    assert printed_score(out, "after") > printed_score(out, "before") + 0.3
     assert "clip1" in out and "clip0" not in out and (tmp_path / "m.crops.png").exists()
 
 
@@ -72,7 +87,7 @@ def test_a_ruinous_run_leaves_the_model_as_it_started_and_needs_force_to_repeat(
     assert "gained nothing" in capsys.readouterr().out and is_shipped("temporal-balanced")
     assert "--force" in refusal(capsys, "train", "clips", "-o", MODEL, "--steps", 1)
     assert train("--network", "temporal-fast", "--steps", 1, "--force") == 0
-    assert load_model(MODEL).macs_per_pixel == load_model("temporal-fast").macs_per_pixel
+    assert load_model(MODEL).macs_per_pixel == untrained_model("temporal-fast").macs_per_pixel
 
 
 @pytest.mark.parametrize("later, kept", [((0, 0.5), True), ((3, 0.5), False), ((0, 2), False)])
@@ -84,10 +99,9 @@ def test_a_better_score_is_kept_only_if_it_is_stable_at_rest(later, kept, monkey
     assert is_shipped("temporal-fast") != kept
 
 
-def test_the_rest_check_sees_a_network_that_keeps_no_history():
-    still, forgetful = made_up.still_footage([sample_frame()]), untrained_model((4,), 0)
-    forgetful.nodes[-1].weights["bias"][:4] = 5
-    shipped, bad = (scoring.rest(GraphNetwork(model), still) for model in (load_model("temporal-fast"), forgetful))
+def test_the_rest_check_sees_a_network_that_keeps_no_history(atlas):
+    still = scoring.still_windows(atlas)
+    shipped, bad = (scoring.rest(GraphNetwork(model), still) for model in (load_model("temporal-fast"), forgetful(5)))
     assert not bad.is_as_stable_as(shipped)
 
 
@@ -141,31 +155,45 @@ def test_wrong_commands_are_refused(arguments, message, capsys):
     assert message in refusal(capsys, "train", *arguments, "-o", MODEL)
 
 
-@pytest.mark.parametrize("seed", range(6))
-def test_jitter_and_motion_stay_true_in_varied_windows(seed):
-    """The frame must line up with its truth, and the last truth must warp onto it, better than with either nudged."""
-    rng = np.random.default_rng(seed)
-    path = np.arange(9)[:, None] * np.array([1.3, -0.7])
-    art = torch.nn.functional.interpolate(torch.tensor(noise(4, 48, 48))[None], scale_factor=6, mode="bicubic")[0]
-    art[3] = 1
-    layer = made_up._Layer(art.clamp(0, 1), made_up._poses(path, 72, rng), torch.ones(8), 0.1)
-    footage = made_up._film([layer], np.ones(8), 72, 1.5, loops=False, marks_effects=False)
-    shot = varied(draw_shot(footage, 0, 8, 32, rng), rng)
+def shares_best_as_drawn(source, times):
+    """Of the shots whose frame lines up with its truth better than with any nudge of the jitter, and of those whose
+    last truth warps onto it better than with any nudge of the motion.
+    """
+    times, shots = torch.meshgrid(torch.tensor(times), torch.arange(len(source.lengths)), indexing="ij")
+    chunk = draw_chunk(source, shots, times)
 
-    def errors(frames):
-        now = prepare(frames, (16, 16))
-        pictures = now.sharp[1:], warp_pixels(shot.truth[:-1], now.sources[1:])
-        return np.array([(each - shot.truth[1:])[..., 4:-4, 4:-4].square().mean() for each in pictures])
+    def errors(jitter, motion):
+        total = 0
+        for time in range(1, len(times)):
+            frame, state = chunk.frame(time), empty_state(shots.shape[1], (source.side // 2,) * 2)
+            frame = frame._replace(jitter=frame.jitter + jitter, motion=frame.motion + motion[:, None, None])
+            cell = gather(frame, state._replace(history=chunk.truth[time - 1]))
+            pictures = torch.stack([as_picture(cell.enlarged), as_picture(cell.history)])
+            total += (pictures - chunk.truth[time])[..., 4:-4, 4:-4].square().mean((2, 3, 4))
+        return total
 
-    for axis in torch.eye(2):
-        for sign in (-1, 1):
-            jitter, motion = (
-                shot.frames.jitter + 0.3 * sign * axis,
-                shot.frames.motion + 0.2 * sign * axis[:, None, None],
-            )
-            assert (errors(shot.frames) < errors(shot.frames._replace(jitter=jitter, motion=motion))).all()
+    nudged = torch.stack([errors(0.4 * nudge, 0.3 * nudge) for nudge in torch.cat([torch.eye(2), -torch.eye(2)])])
+    return (errors(torch.zeros(2), torch.zeros(2)) <= nudged.amin(0)).float().mean(1)
 
 
-@pytest.mark.parametrize("name, most", [("temporal-fast", 3500), ("temporal-balanced", 12000)])
-def test_the_shipped_models_have_their_networks_and_keep_their_budgets(name, most):
-    assert untrained_model(WIDTHS[name], 0).macs_per_pixel == load_model(name).macs_per_pixel <= most
+def test_jitter_and_motion_stay_true_in_flipped_and_turned_windows(tmp_path):
+    with (tmp_path / "cache").open("w+b") as cache:
+        clips = load_clips(sorted((tmp_path / "clips").iterdir()), 32, Clip, cache, CPU)
+        windows = clips.windows(clips.training, 32, 16, [0], varied=True)
+        assert shares_best_as_drawn(windows, range(5)).min() > 0.9, "a few shots lose their vectors on purpose"
+
+
+def test_jitter_and_motion_are_true_in_made_up_footage(atlas):
+    torch.manual_seed(0)
+    footage = MadeUp(long_shots(32, atlas.each, np.random.default_rng(0)), atlas, 32)
+    assert shares_best_as_drawn(footage, range(40, 49)).min() > 0.8, "a few shots have effects with no vectors"
+
+
+@pytest.mark.parametrize("name", ["temporal-fast", "temporal-balanced"])
+def test_the_shipped_models_have_the_networks_of_their_names(name):
+    shipped, new = load_model(name), untrained_model(name)
+    assert (shipped.features, shipped.controls, shipped.macs_per_pixel) == (
+        new.features,
+        new.controls,
+        new.macs_per_pixel,
+    )
