@@ -102,6 +102,10 @@ def test_every_control_on_the_live_scene(display, tmp_path):
         driver.press("e", "picture")
         for expected in ("| temporal-fast", "| truth", "| native", "| bilinear", "| bicubic", "| balanced", "| fast"):
             driver.press("r", expected)
+        driver.expect("modern")
+        changes()
+        driver.press("g", "classic")
+        changes()
         for key, title in [("a", "none"), ("shift+q", " performance"), ("l", "bicubic |"), ("Up", "sharpness 0.1")]:
             driver.press(key, title)
             changes()
