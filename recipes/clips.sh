@@ -45,11 +45,11 @@ three() { # scene, folder, samples, then SEED:RATIO:FRAMES for each clip
     done
 }
 for scene in showroom street grove; do
-    three $scene clips/three 8 {2,3,4,6,8}:2:24 5:1.5:24 7:3:24
+    three $scene clips/three 8 {2,3,4}:2:24 5:1.5:24
 done
-takes=({8,9}:2:32 {2,3,4,11}:2:24 5:1.5:24 6:3:24)
+takes=({8,9}:2:32 {2,4,11}:2:24)
 for scene in posters panels wires stars; do
     three "$recipes/three/$scene.js" clips/three 16 "${takes[@]}"
 done
 three "$recipes/three/windows.js" clips/three 8 "${takes[@]}"
-three "$recipes/three/reef.js" unseen 8 {2..7}:2:24
+three "$recipes/three/reef.js" unseen 8 {2..5}:2:24
