@@ -8,7 +8,7 @@ from support import RandomGraph
 from rsr_runtime.model import Model
 from rsr_runtime.model.temporal import CONTROLS, FEATURES
 
-# History has 16 bits and a cell's memory 9 to 14, and a random network magnifies their rounding.
+# A value that lies between two steps of the state's halves and bytes may take either.
 TOLERANCE = 2e-3
 
 
@@ -41,11 +41,11 @@ def rough_frames(size, count=3, seed=0):
     ]
 
 
-def played(model, display, calls, hdr=False):
+def played(model, display, calls, hdr=False, sharpness=0):
     """PyTorch's last picture, and its player."""
     from rsr_runtime.training.temporal.player import Player  # not under Oclgrind, where torch only costs time
 
-    player = Player(model, display, hdr)
+    player = Player(model, display, hdr, sharpness=sharpness)
     return [player(call["frame"], **{k: v for k, v in call.items() if k != "frame"}) for call in calls][-1], player
 
 
