@@ -141,11 +141,11 @@ FUNCTION void load_past(PARAMETERS Place place, Passage passage, Past *past) {
     const full x = 0.5f * passage.x, y = 0.5f * passage.y;
     // Every tap is placed before any is read, so that none waits.
     Tap at_samples[16], at_cell = place_tap(remembered, x, y), around[4];
-    EACH(j, 4) EACH(i, 4) if (FEATURE_SURROUND || (i % 3 != 0 && j % 3 != 0)) {
+    EACH(j, 4) EACH(i, 4) if (FEATURE_SURROUND >= 0 || (i % 3 != 0 && j % 3 != 0)) {
         full across = passage.x + (i - 1.0f - place.across) * ratio_x(frame);
         at_samples[4 * j + i] = place_tap(picture, across, passage.y + (j - 1.0f - place.down) * ratio_y(frame));
     }
-    if (FEATURE_HIDDEN_AROUND) EACH(k, 4) {
+    if (FEATURE_HIDDEN_AROUND >= 0) EACH(k, 4) {
         const float reach = TABLE_HIDDEN_REACH;
         around[k] = place_tap(remembered, x + (k % 2 ? reach : -reach), y + (k / 2 ? reach : -reach));
     }
@@ -153,9 +153,9 @@ FUNCTION void load_past(PARAMETERS Place place, Passage passage, Past *past) {
     warp_history(picture, STAGING, passage.x, passage.y, &cubic, past);
 
     real4 taps[16];
-    if (FEATURE_SURROUND) read_taps(picture, at_samples, 16, taps);
+    if (FEATURE_SURROUND >= 0) read_taps(picture, at_samples, 16, taps);
     else EACH(j, 2) read_taps(picture, at_samples + 4 * j + 5, 2, taps + 4 * j + 5);
-    if (FEATURE_SURROUND) EACH(k, 16)
+    if (FEATURE_SURROUND >= 0) EACH(k, 16)
         past->luma[k] = (part(taps[k], 0) + part(taps[k], 1) + part(taps[k], 2)) * (1.0f / 3.0f);
     EACH_CHANNEL(c)
         past->at_samples.of[c] = four(part(taps[5], c), part(taps[6], c), part(taps[9], c), part(taps[10], c));
@@ -165,7 +165,7 @@ FUNCTION void load_past(PARAMETERS Place place, Passage passage, Past *past) {
 #if KEEPS_HIDDEN
     read_taps(image_of(frame, hidden, 1), &at_cell, 1, taps);
     past->hidden = taps[0] * (1.0f / 255.0f);
-    if (FEATURE_HIDDEN_AROUND) {
+    if (FEATURE_HIDDEN_AROUND >= 0) {
         read_taps(image_of(frame, hidden, 1), around, 4, taps);
         past->hidden_around = (taps[0] + taps[1] + taps[2] + taps[3]) * (0.25f / 255.0f);
     }

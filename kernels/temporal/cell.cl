@@ -3,8 +3,8 @@
 // Work     Nothing here loads or stores. A device calls, in this order, place_cell, follow_motion, filter_frame,
 //          with_history, cell_features, its network and blend_cell, and between them fills Surfaces, Window and Past.
 // Types    Those of lanes.cl. Widths mix only through its functions, and no branch depends on a cell's values.
-// Defines  From the table in model/temporal.py: TABLE_ constants; FEATURE_ and CONTROL_ of each name, 1 if the model has
-//          it; each feature's first CHANNEL_; and the fields and order of Controls. What a model lacks compiles out.
+// Defines  From the table in model/temporal.py: TABLE_ constants; FEATURE_ of each name, its first channel or else -1;
+//          CONTROL_ of each name, 1 or else 0; and the fields and order of Controls. What a model lacks compiles out.
 
 STRUCT(Controls, CONTROL_FIELDS);
 STRUCT(Outputs, real of[CONTROL_COUNT];);
@@ -18,13 +18,11 @@ STRUCT(Inputs, real of[FEATURE_COUNT];);
 #define PUT(channel, value) inputs.of[channel] = value
 #endif
 
-// A feature's values, by its name. GIVE_PART is for one of a feature whose width is not 1, 2 or 4.
-#define GIVE_PART(name, index, value) if (FEATURE_##name == 1) { real given = value; PUT(CHANNEL_##name + (index), given); }
-#define GIVE(name, value) if (FEATURE_##name == 1) { real given = value; PUT(CHANNEL_##name, given); }
-#define GIVE2(name, values) if (FEATURE_##name == 1) { \
-    real2 given = values; PUT(CHANNEL_##name, x_of(given)); PUT(CHANNEL_##name + 1, y_of(given)); }
-#define GIVE4(name, values) if (FEATURE_##name == 1) { \
-    real4 given = values; EACH(k, 4) { PUT(CHANNEL_##name + k, part(given, k)); } }
+// A feature's values, from its first channel on. GIVE_PART is for one of a feature whose width is not 1, 2 or 4.
+#define GIVE_PART(at, index, value) if (at >= 0) { real given = value; PUT((at < 0 ? 0 : at) + (index), given); }
+#define GIVE(at, value) GIVE_PART(at, 0, value)
+#define GIVE2(at, values) { real2 all_two = values; GIVE_PART(at, 0, x_of(all_two)) GIVE_PART(at, 1, y_of(all_two)) }
+#define GIVE4(at, values) { real4 all_four = values; EACH(k, 4) GIVE_PART(at, k, part(all_four, k)) }
 
 #define EACH_CHANNEL(c) EACH(c, 4) if (c < 3 || ALPHA != NO_ALPHA)
 
@@ -398,43 +396,43 @@ FUNCTION Inputs cell_features(INPUTS_PARAMETERS Filtered near, Cell cell, Past p
     real level = mean(cell.new_luma), sample_error = K(0.25f) * cell.sample_errors * third;
     real relative = K(2.0f) / (colour_range + sample_error + K(TABLE_FLAT)), shape = relative * visible;
     Several around;
-    if (FEATURE_SURROUND == 1) around = surround(near, cell, past, colour_range);
+    if (FEATURE_SURROUND >= 0) around = surround(near, cell, past, colour_range);
 
     Inputs inputs;
     START_INPUTS
-    EACH(k, 6) GIVE_PART(SURROUND, k, around.of[k])
+    EACH(k, 6) GIVE_PART(FEATURE_SURROUND, k, around.of[k])
     Shapes shapes;
     EACH(i, 4) shapes.columns[i] = (near.lumas[i] - all4(level)) * all4(shape);
-    EACH(j, 4) EACH(i, 4) GIVE_PART(WINDOW, 4 * j + i, shape_at(shapes, i, j))
+    EACH(j, 4) EACH(i, 4) GIVE_PART(FEATURE_WINDOW, 4 * j + i, shape_at(shapes, i, j))
     Several slopes = edge(shapes);
-    EACH(k, 3) GIVE_PART(EDGE, k, slopes.of[k])
+    EACH(k, 3) GIVE_PART(FEATURE_EDGE, k, slopes.of[k])
 
     real4 carried = from_levels(past.hidden) * all4(trust);
-    GIVE2(HIDDEN, front(carried))
-    GIVE2(MORE_HIDDEN, back(carried))
-    GIVE4(HIDDEN_AROUND, from_levels(past.hidden_around) * all4(trust))
-    GIVE(UNREST, K(TABLE_GAIN) * cell.unrest)
-    GIVE(AGE, cell.age)
+    GIVE2(FEATURE_HIDDEN, front(carried))
+    GIVE2(FEATURE_MORE_HIDDEN, back(carried))
+    GIVE4(FEATURE_HIDDEN_AROUND, from_levels(past.hidden_around) * all4(trust))
+    GIVE(FEATURE_UNREST, K(TABLE_GAIN) * cell.unrest)
+    GIVE(FEATURE_AGE, cell.age)
 
     real4 old = cell.old_luma - all4(level), fresh = cell.new_luma - all4(level), error = luma(cell.narrow_error);
     real4 gain = all4(K(TABLE_GAIN) * visible), outside = cell.outside * all4(trust * third);
-    GIVE4(COVERAGE, near.coverage)
-    GIVE4(OUTSIDE, outside / (outside + K(TABLE_FAINT)))
-    GIVE4(HISTORY_LUMA, gain * old)
-    GIVE4(FRAME_LUMA, gain * fresh)
-    GIVE4(ERROR_LUMA, gain * error)
-    GIVE4(HISTORY_SHAPE, clamp(all4(shape) * old, K(-4.0f), K(4.0f)))
-    GIVE4(FRAME_SHAPE, all4(K(2.0f) * shape) * fresh)
-    GIVE4(ERROR_SHAPE, all4(K(2.0f) * shape) * error)
+    GIVE4(FEATURE_COVERAGE, near.coverage)
+    GIVE4(FEATURE_OUTSIDE, outside / (outside + K(TABLE_FAINT)))
+    GIVE4(FEATURE_HISTORY_LUMA, gain * old)
+    GIVE4(FEATURE_FRAME_LUMA, gain * fresh)
+    GIVE4(FEATURE_ERROR_LUMA, gain * error)
+    GIVE4(FEATURE_HISTORY_SHAPE, clamp(all4(shape) * old, K(-4.0f), K(4.0f)))
+    GIVE4(FEATURE_FRAME_SHAPE, all4(K(2.0f) * shape) * fresh)
+    GIVE4(FEATURE_ERROR_SHAPE, all4(K(2.0f) * shape) * error)
 
-    GIVE(LEVEL, HDR == 1 ? cell.root : level)
-    GIVE(COLOUR_RANGE, colour_range / (colour_range + K(4.0f * TABLE_FAINT)))
-    GIVE(FRAME_CONTRAST, faintness(mean(absolute(fresh)) * visible))
-    GIVE(HISTORY_CONTRAST, faintness(mean(absolute(cell.old_luma - all4(mean(cell.old_luma)))) * visible))
-    GIVE2(ORIENTATION, orientation(cell))
-    GIVE2(PHASE, K(2.0f) * near.phase - K(1.0f))
-    GIVE(DENSITY, all_cells(K(stride_x(frame) * stride_y(frame))))
-    GIVE(HDR, all_cells(K(HDR)))
+    GIVE(FEATURE_LEVEL, HDR == 1 ? cell.root : level)
+    GIVE(FEATURE_COLOUR_RANGE, colour_range / (colour_range + K(4.0f * TABLE_FAINT)))
+    GIVE(FEATURE_FRAME_CONTRAST, faintness(mean(absolute(fresh)) * visible))
+    GIVE(FEATURE_HISTORY_CONTRAST, faintness(mean(absolute(cell.old_luma - all4(mean(cell.old_luma)))) * visible))
+    GIVE2(FEATURE_ORIENTATION, orientation(cell))
+    GIVE2(FEATURE_PHASE, K(2.0f) * near.phase - K(1.0f))
+    GIVE(FEATURE_DENSITY, all_cells(K(stride_x(frame) * stride_y(frame))))
+    GIVE(FEATURE_HDR, all_cells(K(HDR)))
 
     real drift = all_cells(K(0.0f)), mean_error = drift, usual = K(2.0f) * cell.unrest + K(TABLE_CALM);
     EACH_CHANNEL(c) {
@@ -443,20 +441,20 @@ FUNCTION Inputs cell_features(INPUTS_PARAMETERS Filtered near, Cell cell, Past p
         if (c < 3) mean_error += sum;
     }
     mean_error *= K(0.25f) * third;
-    GIVE(MEAN_ERROR, K(TABLE_GAIN) * mean_error)
-    GIVE(ERROR_SIZE, cell.error_size / (cell.error_size + K(2.0f * TABLE_FAINT)))
-    GIVE(SAMPLE_ERROR, faintness(sample_error))
-    GIVE(MISMATCH, relative * sample_error)
-    GIVE(DRIFT, shape * K(1.0f / 12.0f) * drift)
-    GIVE(SURPRISE, magnitude(cell.error_size, usual))
-    GIVE(MEAN_SURPRISE, magnitude(fabs(mean_error), usual))
+    GIVE(FEATURE_MEAN_ERROR, K(TABLE_GAIN) * mean_error)
+    GIVE(FEATURE_ERROR_SIZE, cell.error_size / (cell.error_size + K(2.0f * TABLE_FAINT)))
+    GIVE(FEATURE_SAMPLE_ERROR, faintness(sample_error))
+    GIVE(FEATURE_MISMATCH, relative * sample_error)
+    GIVE(FEATURE_DRIFT, shape * K(1.0f / 12.0f) * drift)
+    GIVE(FEATURE_SURPRISE, magnitude(cell.error_size, usual))
+    GIVE(FEATURE_MEAN_SURPRISE, magnitude(fabs(mean_error), usual))
 
-    GIVE(TRUST, trust)
-    GIVE(SPEED, speed)
-    GIVE(STILLNESS, trust * K(TABLE_CREEP) / (speed + K(TABLE_CREEP)))
-    GIVE(SPEED_CHANGE, K(4.0f) * fabs(speed - part(past.memory, 2) * trust))
-    GIVE(UNCOVERED, softsign(K(TABLE_UNCOVERING) * (cell.passage.distance - part(past.memory, 3))) * trust)
-    GIVE(WARP_BLUR, sum2(cell.passage.fraction * (K(1.0f) - cell.passage.fraction)) * (K(2.0f) * trust))
+    GIVE(FEATURE_TRUST, trust)
+    GIVE(FEATURE_SPEED, speed)
+    GIVE(FEATURE_STILLNESS, trust * K(TABLE_CREEP) / (speed + K(TABLE_CREEP)))
+    GIVE(FEATURE_SPEED_CHANGE, K(4.0f) * fabs(speed - part(past.memory, 2) * trust))
+    GIVE(FEATURE_UNCOVERED, softsign(K(TABLE_UNCOVERING) * (cell.passage.distance - part(past.memory, 3))) * trust)
+    GIVE(FEATURE_WARP_BLUR, sum2(cell.passage.fraction * (K(1.0f) - cell.passage.fraction)) * (K(2.0f) * trust))
     return inputs;
 }
 

@@ -133,7 +133,7 @@ FUNCTION Past load_past(PARAMETERS Place place, Passage passage) {
         real sums[4];
         EACH(j, 4) {
             real4 tap = all4(K(0.0f));
-            if (FEATURE_SURROUND == 1 || (i % 3 != 0 && j % 3 != 0))
+            if (FEATURE_SURROUND >= 0 || (i % 3 != 0 && j % 3 != 0))
                 tap = TAP(history, first.x + TO_FLOAT(i - 1) * apart.x, first.y + TO_FLOAT(j - 1) * apart.y, size);
             taps[4 * j + i] = tap;
             sums[j] = tap.x + tap.y + tap.z;
@@ -147,7 +147,7 @@ FUNCTION Past load_past(PARAMETERS Place place, Passage passage) {
     past.hidden = past.hidden_around = all4(K(TABLE_HIDDEN_ZERO / 255.0f));
 #if KEEPS_HIDDEN
     past.hidden = TAP(hidden, centre.x, centre.y, cells);
-    if (FEATURE_HIDDEN_AROUND == 1) {
+    if (FEATURE_HIDDEN_AROUND >= 0) {
         float2 early = centre - (2.0f * TABLE_HIDDEN_REACH) * texel, late = centre + (2.0f * TABLE_HIDDEN_REACH) * texel;
         real4 above = TAP(hidden, early.x, early.y, cells) + TAP(hidden, late.x, early.y, cells);
         past.hidden_around = K(0.25f) * (above + TAP(hidden, early.x, late.y, cells) + TAP(hidden, late.x, late.y, cells));

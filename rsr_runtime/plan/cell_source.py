@@ -19,9 +19,8 @@ def cell_defines(model: Model) -> dict[str, int | str]:
     places = channels(model.features, FEATURES)
     return {
         **{f"TABLE_{name.upper()}": f"({float(value)!r}f)" for name, value in constants.items()},
-        **{f"FEATURE_{name.upper()}": int(name in model.features) for name in FEATURES},
         **{f"CONTROL_{name.upper()}": int(name in model.controls) for name in CONTROLS},
-        **{f"CHANNEL_{name.upper()}": places[name][0] if name in places else 0 for name in FEATURES},
+        **{f"FEATURE_{name.upper()}": places[name][0] if name in places else -1 for name in FEATURES},
         "KEEPS_HIDDEN": int(keeps_hidden(model)),
         "FEATURE_COUNT": total_width(model.features, FEATURES),
         "CONTROL_COUNT": total_width(model.controls, CONTROLS),
