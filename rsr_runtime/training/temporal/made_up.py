@@ -39,7 +39,9 @@ class MadeUp:
 
         travelled = camera_time(time)
         moving = travelled - camera_time(time - 1)
-        centres = (shot["camera"] * travelled)[:, None] + shot["velocity"] * time[..., None]
+        # The window follows the camera in whole pixels, or its history would leave it.
+        place, last_place = ((shot["camera"] * each).round() for each in (travelled, travelled - moving))
+        centres = (shot["camera"] * travelled - place)[:, None] + shot["velocity"] * time[..., None]
         colours, alphas = self._layers(shot, time, travelled, centres, samples, soft=False)
         alphas = torch.where(_pictures(shot["noisy"]), alphas > _noise(shot, time, extent), alphas)
         colour = _composed(colours, alphas)
@@ -50,7 +52,7 @@ class MadeUp:
 
         front, reactive = _front_layer(shot, alphas)
         own_speed = shot["velocity"] * ~shot["vectors_miss_speed"][..., None]
-        velocity = own_speed + ((shot["camera"] + shot["vector_error"]) * moving)[:, None]
+        velocity = own_speed + ((shot["camera"] + shot["vector_error"]) * moving - (place - last_place))[:, None]
         # Each layer grows and turns about its own centre.
         growth, turning = (shot["spin"] * moving)[:, None].unbind(2)
         swirl = torch.stack(
@@ -75,7 +77,7 @@ class MadeUp:
             ratio=ratio.expand(-1, 2),
             reset=(times == 0).float(),
             hdr=shot["hdr"].float(),
-            pan=_pictures(shot["pan"] * moving),
+            pan=_pictures(last_place - place),
         )
         resting = (shot["camera"] * (travelled + moving) == 0).all(1)
         return Chunk(frames, truth * light, times, torch.ones_like(shot["ratio"]), torch.ones_like(resting), resting)

@@ -69,7 +69,7 @@ def loss(pictures: Tensor, chunk: Chunk) -> tuple[Tensor, Tensor, Tensor]:
     error, floor_scale, steadiness = inside(whole - truth), chunk.contrast**2, _steadiness(chunk)
     flicker = functional.pad(((error[1:] - error[:-1]).square() * steadiness[1:]).mean((2, 3, 4)), (0, 0, 1, 0))
     # Squared error alone would rather dim a small light than misplace it.
-    light = functional.avg_pool2d(inside(pictures - chunk.truth).flatten(0, 1), LIGHT_BLOCK)
+    light = functional.avg_pool2d(inside(pictures - chunk.truth).flatten(0, 1), LIGHT_BLOCK, ceil_mode=True)
     lost_light = LIGHT_WEIGHT * chunk.made_up * _mean_square(light.unflatten(0, error.shape[:2]))
     squares = _mean_square(error) + flicker + lost_light + ERROR_FLOOR * floor_scale
     overshoot = _overshoot(whole, truth) + OVERSHOOT_FLOOR * floor_scale

@@ -13,10 +13,10 @@ from .objective import BORDER, Objective, as_seen, inside, loss
 from .step import Mixture, Result, blend, named_controls, next_hidden
 from .streams import Chunk
 
-STORED_SHARE = 4  # of a chunk's cells, one in so many
-CELLS_IN_A_STEP = 4096
-MOST_CHUNKS, FEWEST_CHUNKS = 400, 24
-RECENT_SHARE = 0.12  # of the chunks so far; older ones came from too different a network
+STORED_SHARE = 3  # of a chunk's cells, one in so many
+CELLS_IN_A_STEP = 2048
+MOST_CHUNKS, FEWEST_CHUNKS = 320, 24
+RECENT_SHARE = 0.25  # of the chunks so far; older ones came from too different a network
 LASTING = 3.0  # how much more an error weighs where the history keeps it
 LEAST_ERROR = 0.01  # no pixel is asked to move further than its error and this
 HIDDEN_MOVE = 1.0  # the RMS of how far hidden channels are asked to move. Most of that is noise, which cancels

@@ -76,17 +76,16 @@ STILL_LAYERS = (BACKDROPS, PATTERNS[1:3])
 
 def action_shots(count: int, pieces: int, rng: Random) -> Columns:
     """`pieces` is how many the atlas has for each kind of mask."""
-    speed = log_uniform(rng, 0.05, 4, count) * (rng.random(count) < 0.7)
+    speed = log_uniform(rng, 0.1, 8, count) * (rng.random(count) < 0.7)
     shots = _shots(ACTION_LAYERS, rng.integers(20, 56, count), speed, pieces, rng)
     shots["spin"] = rng.normal(0, 0.002, (count, 2)) * (np.minimum(speed, 1.5) * (rng.random(count) < 0.4))[:, None]
-    shots["pan"] = rng.normal(0, 4, (count, 2)) * ((speed > 1) & (rng.random(count) < 0.4))[:, None]
     shots["light_swing"] = rng.uniform(0.05, 0.5, count) * (rng.random(count) < 0.1)
     return shots
 
 
 def long_shots(count: int, pieces: int, rng: Random) -> Columns:
     """Rests and slow pans."""
-    speed = log_uniform(rng, 0.005, 1, count) * (rng.random(count) < 0.4)
+    speed = log_uniform(rng, 0.005, 1.5, count) * (rng.random(count) < 0.4)
     return _shots(LONG_LAYERS, 40 + rng.exponential(MEAN_LONG_SHOT, count).astype(int), speed, pieces, rng)
 
 
@@ -123,7 +122,6 @@ def _shots(
         # A history must not be trusted for ever on vectors that are a little wrong, as all real ones are.
         "vector_error": rng.normal(0, 1, (count, 2)) * np.minimum(speed, 0.004 + 0.005 * speed)[:, None],
         "spin": np.zeros((count, 2)),  # growth and turning in each frame
-        "pan": np.zeros((count, 2)),  # more speed, which the window follows
         "light_swing": np.zeros(count),
         "light_rate": log_uniform(rng, 0.1, 2, count),
         "marks_effects": rng.random(count) < 0.12,
