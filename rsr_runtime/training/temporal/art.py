@@ -149,7 +149,7 @@ class Atlas:
             return torch.from_numpy(values).permute(2, 0, 1)
 
         self.each = each
-        self.sharp = torch.empty(4, len(MASKS) * SIDE, each * SIDE, device=device)
+        self.sharp = torch.empty(len(MASKS) * SIDE, each * SIDE, 4, device=device).permute(2, 0, 1)
         self.soft = torch.empty_like(self.sharp)
         masks = [mask for mask in MASKS.values() for _ in range(each)]
         with ThreadPoolExecutor(torch.get_num_threads()) as pool:
