@@ -1,16 +1,21 @@
-"""The PyTorch reference of temporal upscaling, and model files of format 2."""
+"""The temporal step in PyTorch, and what model files say of it."""
 
 import dataclasses
 
 import numpy as np
 import pytest
 import safetensors
+import torch
 from safetensors.numpy import load_file, save_file
 from support import ROOT
 
 from rsr_runtime import ModelError, jitter_offset
-from rsr_runtime.model import GraphBuilder, Model, load_model, write_model
+from rsr_runtime.model import GraphBuilder, Model, load_model, model_bytes, model_from_bytes
+from rsr_runtime.model.temporal import CONTROLS, FEATURES, channels
+from rsr_runtime.training.temporal import light
+from rsr_runtime.training.temporal.networks import untrained_model
 from rsr_runtime.training.temporal.player import Player
+from rsr_runtime.training.temporal.step import Frame, describe, empty_state, gather
 
 STORED = ROOT / "tests" / "stored"
 SIZE, DISPLAY = (11, 9), (25, 15)
@@ -33,22 +38,59 @@ def metadata(path):
         return file.metadata()
 
 
-def test_a_stored_file_of_format_2_still_gives_its_pictures():
-    clip, player = np.load(STORED / "format2.npz"), Player(load_model(STORED / "format2.safetensors"), (17, 13))
-    for number, picture in enumerate(clip["pictures"]):
-        inputs = [clip[name][number] for name in ("colour", "depth", "motion")]
-        np.testing.assert_allclose(player(*inputs, tuple(clip["jitter"][number])), picture, atol=1e-4)
+def test_a_stored_file_of_format_2_keeps_every_weight_and_gains_its_names():
+    model, stored = load_model(STORED / "format2.safetensors"), load_file(STORED / "format2.safetensors")
+    weights = {f"{node.name}.{key}": array for node in model.nodes for key, array in node.weights.items()}
+    assert weights.keys() == stored.keys() and all(np.array_equal(weights[key], stored[key]) for key in stored)
+    assert channels(model.features, FEATURES)["trust"] == range(24, 25) and model.shapes["features"].channels == 36
+    assert channels(model.controls, CONTROLS)["follow"] == range(16, 17) and model.precisions == ()
 
 
-def test_only_temporal_models_are_written_as_format_2(tmp_path):
-    path = tmp_path / "m.safetensors"
-    for name, version in (("fast", "1"), ("temporal-fast", "2")):
-        write_model(load_model(name), path)
-        assert metadata(path)["rsr_format_version"] == version
-        assert load_model(path).temporal == (version == "2")
-    save_file(load_file(path), tmp_path / "old.safetensors", metadata(path) | {"rsr_format_version": "1"})
+def test_names_and_precisions_survive_the_round_trip():
+    model = dataclasses.replace(untrained_model("temporal-balanced"), precisions=("half",))
+    loaded = model_from_bytes(model_bytes(model))
+    assert (loaded.features, loaded.controls, loaded.precisions) == (model.features, model.controls, ("half",))
+
+
+def test_format_1_holds_no_temporal_model(tmp_path):
+    source = STORED / "format2.safetensors"
+    save_file(load_file(source), tmp_path / "old.safetensors", metadata(source) | {"rsr_format_version": "1"})
     with pytest.raises(ModelError, match="holds no temporal"):
         load_model(tmp_path / "old.safetensors")
+
+
+@pytest.mark.parametrize(
+    "change, message",
+    [
+        ({"features": ("sparkle",)}, "'sparkle' is unknown"),
+        ({"controls": ("forget", "forget")}, "named twice"),
+        ({"controls": ()}, "names its controls"),
+        ({"features": ("trust",)}, "has shape"),
+        ({"precisions": ("int4",)}, "precisions"),
+    ],
+)
+def test_names_must_be_the_tables_and_fit_the_graph(change, message):
+    with pytest.raises(ModelError, match=message):
+        dataclasses.replace(untrained_model("temporal-fast"), **change)
+
+
+def test_each_feature_has_the_width_that_the_table_gives_it():
+    planes = (torch.rand(2, count, 5, 6) for count in (3, 1, 2, 1))
+    frame, state = (
+        Frame(*planes, torch.zeros(2, 2), torch.full((2, 2), 2.0), *torch.zeros(2, 2)),
+        empty_state(2, (6, 5)),
+    )
+    cell = gather(frame, state)
+    assert {name: describe((name,), cell, frame, state)[0].shape[1] for name in FEATURES} == FEATURES
+
+
+def test_the_hdr_curve_is_undone_exactly_and_metering_ignores_scale_and_black():
+    values = torch.logspace(-3, 4, 50, dtype=torch.float64)
+    assert torch.allclose(light.decode(light.encode(values)), values)
+    picture = torch.rand(3, 64, 64, generator=torch.Generator().manual_seed(0))
+    half_black = picture * (torch.arange(64) < 32)
+    assert float(light.meter(picture / 1000) / light.meter(picture)) == pytest.approx(1000, rel=1e-3)
+    assert float(light.meter(half_black) / light.meter(picture)) == pytest.approx(1, rel=0.05)
 
 
 def test_a_temporal_graph_must_keep_the_contract():
