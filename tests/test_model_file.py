@@ -9,13 +9,14 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from safetensors.numpy import save_file
+from safetensors.numpy import load, save_file
 from support import ROOT, levels_apart, noise, random_model
 
 from rsr_runtime import ModelError, Upscaler
 from rsr_runtime.export.glsl import export_glsl
 from rsr_runtime.export.mpv import export_mpv
-from rsr_runtime.model import Node, load_model, read_model, write_model
+from rsr_runtime.model import Node, load_model, model_bytes, model_from_bytes, read_model, write_model
+from rsr_runtime.model.file import checksum
 from rsr_runtime.plan import Request, Traits, Variant, make_plan
 from rsr_runtime.plan.frame import Constants
 from rsr_runtime.plan.source import opencl_source
@@ -60,12 +61,20 @@ def test_a_stored_file_of_format_1_still_gives_its_picture():
         assert levels_apart(upscale(noise(5, 7)), np.load(ROOT / "tests" / "stored" / "format1.npy")) < 1e-4
 
 
+def test_no_changed_byte_of_a_weight_or_of_the_graph_passes_the_checksum():
+    content, rng = model_bytes(random_model("tier")), random.Random(0)
+    weights_at = 8 + struct.unpack_from("<Q", content)[0]
+    for place in [*rng.sample(range(weights_at, len(content)), 50), content.index(b"0.0")]:
+        with pytest.raises(ModelError, match="checksum"):
+            model_from_bytes(content[:place] + bytes([content[place] ^ 1]) + content[place + 1 :])
+
+
 def test_unknown_newer_and_foreign_files_are_named(tmp_path):
     path, tensors = tmp_path / "m.safetensors", {"a": np.zeros(1, np.float32)}
     with pytest.raises(ModelError, match="balanced"):
         load_model("ballanced")
     for metadata, message in [
-        ({"rsr_format_version": "3"}, "upgrade"),
+        ({"rsr_format_version": "4"}, "upgrade"),
         (None, "rsr import"),
         ({"rsr_format_version": "1"}, "damaged"),
     ]:
@@ -138,6 +147,8 @@ def mutate(content, rng):
         header = mutate_json(header, rng)
     else:
         header["__metadata__"]["graph"] = json.dumps(mutate_json(json.loads(header["__metadata__"]["graph"]), rng))
+        # As another writer would, so that the graph's own checks get to see it.
+        header["__metadata__"]["sha256"] = checksum(header["__metadata__"]["graph"], load(content))
     text = json.dumps(header).encode()
     return struct.pack("<Q", len(text)) + text + content[8 + length :]
 

@@ -14,14 +14,15 @@ from support import refusal, rsr, run, sample_frame
 from rsr_runtime import Clip, ClipRecorder
 from rsr_runtime.model import load_model, write_model
 from rsr_runtime.training.graph_network import GraphNetwork
-from rsr_runtime.training.temporal import scoring
+from rsr_runtime.training.temporal import rehearsal, scoring
 from rsr_runtime.training.temporal.art import Atlas
 from rsr_runtime.training.temporal.dataset import load_clips
 from rsr_runtime.training.temporal.made_up import MadeUp
 from rsr_runtime.training.temporal.networks import untrained_model
+from rsr_runtime.training.temporal.objective import Objective
 from rsr_runtime.training.temporal.script import long_shots
 from rsr_runtime.training.temporal.step import as_picture, empty_state, gather
-from rsr_runtime.training.temporal.streams import draw_chunk
+from rsr_runtime.training.temporal.streams import chunks, draw_chunk
 from rsr_runtime.training.temporal.trainer import ClipTrainer
 
 CPU = torch.device("cpu")
@@ -168,7 +169,7 @@ def shares_best_as_drawn(source, times):
             frame, state = chunk.frame(time), empty_state(shots.shape[1], (source.side // 2,) * 2)
             frame = frame._replace(jitter=frame.jitter + jitter, motion=frame.motion + motion[:, None, None])
             cell = gather(frame, state._replace(history=chunk.truth[time - 1]))
-            pictures = torch.stack([as_picture(cell.enlarged), as_picture(cell.history)])
+            pictures = torch.stack([as_picture(cell.mixture.enlarged), as_picture(cell.mixture.history)])
             total += (pictures - chunk.truth[time])[..., 4:-4, 4:-4].square().mean((2, 3, 4))
         return total
 
@@ -187,6 +188,19 @@ def test_jitter_and_motion_are_true_in_made_up_footage(atlas):
     torch.manual_seed(0)
     footage = MadeUp(long_shots(32, atlas.each, np.random.default_rng(0)), atlas, 32)
     assert shares_best_as_drawn(footage, range(40, 49)).min() > 0.8, "a few shots have effects with no vectors"
+
+
+def test_rehearsed_cells_give_the_gradient_through_time(atlas, monkeypatch):
+    monkeypatch.setattr(rehearsal, "CELLS_IN_A_STEP", 60_000)
+    monkeypatch.setattr(rehearsal, "STORED_SHARE", 4)
+    torch.manual_seed(0)
+    footage = MadeUp(long_shots(6, atlas.each, np.random.default_rng(0)), atlas, 32)
+    chunk, gradients = next(chunks([(footage, 6)], 6)), []
+    for wrap in (lambda objective: objective, rehearsal.Rehearsal):
+        network = GraphNetwork(untrained_model("temporal-fast"))
+        wrap(Objective(network, 6, 32, compiled=False))(chunk, None).backward()
+        gradients.append(torch.cat([parameter.grad.flatten() for parameter in network.parameters()]))
+    assert (gradients[1] - gradients[0]).norm() < 0.3 * gradients[0].norm(), "border cells and chance make the rest"
 
 
 @pytest.mark.parametrize("name", ["temporal-fast", "temporal-balanced"])

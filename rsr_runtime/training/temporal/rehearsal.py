@@ -5,6 +5,8 @@ time says where each of its pixels and hidden channels should have been. The ste
 such chunks, and run only the network and the blend. They come to rest where steps through time would.
 """
 
+import math
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -13,7 +15,7 @@ from .objective import BORDER, Objective, as_seen, inside, loss
 from .step import Mixture, Result, blend, named_controls, next_hidden
 from .streams import Chunk
 
-STORED_SHARE = 3  # of a chunk's cells, one in so many
+STORED_SHARE = 1 / 3  # of a chunk's cells
 CELLS_IN_A_STEP = 2048
 MOST_CHUNKS, FEWEST_CHUNKS = 320, 24
 RECENT_SHARE = 0.25  # of the chunks so far; older ones came from too different a network
@@ -93,7 +95,7 @@ def _inside_cells(cells: Tensor) -> Tensor:
 def _some_cells(result: Result, target: Tensor, weight: Tensor, *hidden: Tensor) -> list[Tensor]:
     """Each as cells x values. A cell keeps one of its colour channels, since all are blended alike."""
     streams, _, height, width = hidden[0].shape
-    count, device = max(streams * height * width // STORED_SHARE, 1), target.device
+    count, device = math.ceil(STORED_SHARE * streams * height * width), target.device
     stream, y, x, channel = (torch.randint(most, (count,), device=device) for most in (streams, height, width, 3))
 
     def of_cells(values: Tensor) -> Tensor:
