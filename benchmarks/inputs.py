@@ -4,7 +4,7 @@ import argparse
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
-from functools import partial
+from functools import cached_property, partial
 from itertools import product
 from pathlib import Path
 
@@ -32,22 +32,29 @@ BIASES = (0, -0.5, ADVISED, -1)
 MODE_NAMES = {"none": "Aliased", "msaa": "4x MSAA", "fxaa": "FXAA"}
 TEXT_HEIGHTS, TEXT_PAGE = range(9, 15), (320, 120)
 
+
+class Pairs(list[Pair]):
+    @cached_property
+    def bicubic(self) -> np.ndarray:
+        return scores(by_bicubic, self)
+
+
 Kind = tuple[str, float]  # anti-aliasing and mip bias
-Frames = dict[Kind, list[Pair]]
+Frames = dict[Kind, Pairs]
 
 
 def game_frames(ctx: moderngl.Context, folder: Path) -> Frames:
     frames: Frames = {}
     for mode, bias in product(("none", "msaa"), BIASES):
         scenes = find_scenes(folder, PairSpec(with_depth=True, inputs=[f"{mode}_{bias:g}"]))
-        frames[mode, bias] = [pair for scene in scenes for pair in scene()]
+        frames[mode, bias] = Pairs(pair for scene in scenes for pair in scene())
     for bias in (0, ADVISED):
-        frames["fxaa", bias] = [Pair("", fxaa(ctx, p.source), p.target, p.depth) for p in frames["none", bias]]
+        frames["fxaa", bias] = Pairs(Pair("", fxaa(ctx, p.source), p.target, p.depth) for p in frames["none", bias])
     return frames
 
 
 def fxaa(ctx: moderngl.Context, picture: np.ndarray) -> np.ndarray:
-    with Resources() as owned, Target(ctx, picture.shape[1::-1], "fxaa") as target:
+    with Resources() as owned, Target(ctx, picture.shape[1::-1], "fxaa", hdr=False) as target:
         target.jagged.write(np.dstack([picture, picture[..., 0]])[::-1].tobytes())
         target.jagged.use(0)
         target.final.use()
@@ -55,9 +62,10 @@ def fxaa(ctx: moderngl.Context, picture: np.ndarray) -> np.ndarray:
         return read_texture(target.colour)[..., :3]
 
 
-def look_frames(ctx: moderngl.Context) -> tuple[Frames, dict[tuple[str, str], list[Pair]]]:
+def look_frames(ctx: moderngl.Context) -> tuple[Frames, dict[tuple[str, str], Pairs]]:
     """At 2x by kind, and at the advised bias by preset and anti-aliasing."""
-    by_kind, by_preset = defaultdict(list), defaultdict(list)
+    by_kind: Frames = defaultdict(Pairs)
+    by_preset: dict[tuple[str, str], Pairs] = defaultdict(Pairs)
     for seed in LOOKS:
         with closing(Scene(ctx, seed, Look.random(seed))) as scene:
             truth = average_down(scene.read(2 * DISPLAY[0], 2 * DISPLAY[1], seed)[0], 2)
@@ -75,8 +83,8 @@ def scores(method: Method, pairs: list[Pair]) -> np.ndarray:
     return np.array([psnr(picture, pair.target) for picture, pair in zip(method(pairs), pairs, strict=True)])
 
 
-def gains(method: Method, pairs: list[Pair]) -> np.ndarray:
-    return scores(method, pairs) - scores(by_bicubic, pairs)
+def gains(method: Method, pairs: Pairs) -> np.ndarray:
+    return scores(method, pairs) - pairs.bicubic
 
 
 def add_models(report: Report, methods: dict[str, Method], games: Sequence[Frames]) -> None:
@@ -93,7 +101,7 @@ def add_models(report: Report, methods: dict[str, Method], games: Sequence[Frame
 
 
 def add_kinds(report: Report, methods: dict[str, Method], sets: dict[str, Frames]) -> None:
-    def cell(pairs: list[Pair]) -> str:
+    def cell(pairs: Pairs) -> str:
         ours, peer = gains(methods["balanced"], pairs), gains(methods[FSR], pairs).mean()
         text = f"{ours.mean():+.2f} ({ours.min():+.2f}) / {peer:+.2f}"
         return report.judged(text, ours.min() >= 0 and ours.mean() > peer)
@@ -105,7 +113,7 @@ def add_kinds(report: Report, methods: dict[str, Method], sets: dict[str, Frames
     counts = [f"{name}, {len(frames['none', 0])} frames" if name != SCENE else name for name, frames in sets.items()]
     report.add(
         "## Each kind of input",
-        "`balanced` (on its worst frame) / FSR 1. Targets: no frame below bicubic, and each mean above FSR 1's.",
+        "`balanced` (on its worst frame) / FSR 1.",
         table(["Input", "Mip bias", *counts], rows),
     )
 
@@ -126,8 +134,8 @@ def add_biases(report: Report, balanced: Method, sets: dict[str, Frames]) -> Non
     )
 
 
-def add_presets(report: Report, balanced: Method, frames: dict[tuple[str, str], list[Pair]]) -> None:
-    def cell(pairs: list[Pair]) -> str:
+def add_presets(report: Report, balanced: Method, frames: dict[tuple[str, str], Pairs]) -> None:
+    def cell(pairs: Pairs) -> str:
         each = gains(balanced, pairs)
         return report.judged(f"{each.mean():+.2f} ({each.min():+.2f})", each.min() >= 0)
 
@@ -145,15 +153,14 @@ def add_text(report: Report, methods: dict[str, Method], fonts: Sequence[Path]) 
             page = text_page(TEXT_PAGE, 4, [height], font, np.random.default_rng([height, number]))
             yield Pair("", np.asarray(page.reduce(4)), np.asarray(page.reduce(2)), np.zeros(TEXT_PAGE[::-1]))
 
-    def cell(name: str, pairs: list[Pair]) -> str:
+    def cell(name: str, pairs: Pairs) -> str:
         gain = gains(methods[name], pairs).mean()
-        return report.judged(f"{gain:+.2f}", gain >= 1 or name != "balanced")
+        return report.figure(gain, "+.2f", 1 if name == "balanced" else -np.inf)
 
-    by_height = [list(pages(height)) for height in TEXT_HEIGHTS]
+    by_height = [Pairs(pages(height)) for height in TEXT_HEIGHTS]
     report.add(
         "## Small text",
-        f"By size in input pixels, in fonts that no model saw: {', '.join(font.stem for font in fonts)}.\n"
-        "Target: 1 dB for `balanced`.",
+        f"By size in input pixels, in fonts that no model saw: {', '.join(font.stem for font in fonts)}.",
         table(["Method", *map(str, TEXT_HEIGHTS)], [[name, *(cell(name, p) for p in by_height)] for name in methods]),
     )
 

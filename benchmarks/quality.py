@@ -11,7 +11,7 @@ import numpy as np
 from demo.scene import Scene
 from rsr_runtime import Upscaler, render_settings
 from rsr_runtime.backends.glsl.context import headless_context
-from rsr_runtime.data.files import write_file
+from rsr_runtime.data.files import replacing, write_file
 from rsr_runtime.data.images import write_picture
 from rsr_runtime.data.storing import average_down
 from rsr_runtime.quality.crops import crop_sheet
@@ -140,7 +140,8 @@ def plot(gains: dict[str, list[float]], times: dict[str, float], path: Path) -> 
         )
         axes.margins(x=0.22, y=0.1)
         axes.spines[["top", "right"]].set_visible(False)
-    figure.savefig(path, dpi=100)
+    with replacing(path) as scratch:
+        figure.savefig(scratch, dpi=100)
 
 
 def main() -> int:

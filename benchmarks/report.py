@@ -1,5 +1,6 @@
 """Markdown for results."""
 
+import math
 from collections.abc import Iterable, Sequence
 
 
@@ -20,12 +21,13 @@ class Report:
         print(*parts, sep="\n\n", end="\n\n", flush=True)
 
     def verdict(self, ratio: float, at_least: float | None = None, at_most: float | None = None) -> str:
-        if at_least is None and at_most is None:
-            return f"{ratio:.2f}x"
-        met = (at_least or 0) <= ratio <= (at_most or ratio)
-        self.missed += not met
-        target = f"{at_least:g} or more" if at_least else f"{at_most:g} or less"
-        return f"{ratio:.2f}x ({'target' if met else 'MISSED:'} {target})"
+        return self.figure(ratio, ".2f", at_least or -math.inf, at_most or math.inf, unit="x")
+
+    def figure(self, value: float, form: str, least: float = -math.inf, most: float = math.inf, unit: str = "") -> str:
+        """Its target shows only if it is missed."""
+        text, met = f"{value:{form}}{unit}", least <= value <= most
+        target = f"{most:{form}} or less" if value > most else f"{least:{form}} or more"
+        return text if met else f"{self.judged(text, met)}: {target}"
 
     def judged(self, text: str, met: bool) -> str:
         self.missed += not met

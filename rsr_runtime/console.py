@@ -1,4 +1,4 @@
-"""What the `rsr` command and the demo's own command lines share: argument types, and one line for each failure."""
+"""What the `rsr` command and the demo's own command lines share: argument types, guards and one-line failures."""
 
 import argparse
 import io
@@ -6,12 +6,18 @@ import logging
 import math
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import NoReturn
 
-from .errors import RsrError
+from .data.clip_notes import NOTES
+from .data.files import identity
+from .data.picture import FORMATS
+from .errors import InputError, RsrError
 from .frames.presets import PRESETS
+from .model import shipped_models
 
+DATA_SUFFIXES = (*FORMATS, ".npy")
 EXTRAS = {
     "torch": "train",
     "onnx": "onnx",
@@ -61,6 +67,27 @@ def run_reporting(command: Callable[[], int | None]) -> int:
 
 def report(problem: object) -> None:
     print("rsr:", " ".join(str(problem).splitlines()), file=sys.stderr)
+
+
+def protect_inputs(outputs: Path | Iterable[Path], *inputs: Path | str | None) -> None:
+    """An input is a file, a shipped model's name, or a folder, which stands for all the pictures and arrays in it."""
+    existing = {
+        found: path for path in ([outputs] if isinstance(outputs, Path) else outputs) if (found := identity(path))
+    }
+    if not existing:
+        return
+    for name in filter(None, inputs):
+        path = shipped_models().get(name, Path(name)) if isinstance(name, str) else name
+        for each in (path, *_data_in(path)):
+            if (found := identity(each)) in existing:
+                raise InputError(f"{existing[found]} is an input, and is never overwritten; choose another output")
+
+
+def _data_in(folder: Path) -> list[Path]:
+    if identity(folder) is None or not folder.is_dir():
+        return []
+    found = (path for depth in ("*", "*/*", "*/*/*") for path in folder.glob(depth))  # as deep as a folder of clips
+    return [path for path in found if path.suffix.lower() in DATA_SUFFIXES or path.name == NOTES]
 
 
 def size(text: str) -> tuple[int, int]:

@@ -10,7 +10,7 @@ from support import refusal, rsr, sample_frame
 from rsr_runtime import Clip, ClipRecorder, Recorder, Upscaler
 from rsr_runtime.data.images import read_rgb, write_picture
 from rsr_runtime.frames.colour import tone_map
-from rsr_runtime.quality.metrics import bicubic, flicker, psnr, shifted
+from rsr_runtime.quality.metrics import bicubic, flicker, flip, psnr, shifted
 
 TRUTH = sample_frame()[:60, :90]
 
@@ -101,6 +101,22 @@ def test_hdr_is_upscaled_as_light_and_scored_tone_mapped(capsys):
     assert evaluate(capsys, "set", "-m", "fast")["model"]["psnr"] == psnr(picture, truth)
     first = evaluate(capsys, "clip", "-m", "fast")["frames"][0]
     assert first["model"]["psnr"] == psnr(picture[4:-4, 4:-4], truth[4:-4, 4:-4])
+
+
+def test_flip_has_its_known_values():
+    assert flip(TRUTH, TRUTH) == 0 < flip(TRUTH ^ 2, TRUTH) < flip(TRUTH ^ 16, TRUTH)
+    assert flip(np.zeros((9, 9, 3), np.uint8), np.full((9, 9, 3), 255, np.uint8)) == pytest.approx(0.967, abs=0.001)
+
+
+def test_a_change_of_size_does_not_feed_a_frame_twice(capsys):
+    recorder = ClipRecorder("clip", (80, 60))
+    for size, jitter in (((40, 30), (0.25, 0)), ((48, 36), (0, 0.25))):
+        planes = {"depth": np.ones(size[::-1]), "motion": np.ones((60, 80, 2))}
+        recorder.add(bicubic(TRUTH[:, :80], *size), **planes, jitter=jitter, truth=TRUTH[:, :80])
+    with Upscaler("temporal-fast", output_size=(80, 60)) as upscale:
+        _, picture = (upscale(frame.colour, **frame.inputs)[4:-4, 4:-4] for frame in Clip("clip"))
+    scores = evaluate(capsys, "clip", "-m", "temporal-fast")["frames"][1]["model"]
+    assert (scores["psnr"], scores["flip"]) == (psnr(picture, TRUTH[4:-4, 4:76]), flip(picture, TRUTH[4:-4, 4:76]))
 
 
 def test_flicker_is_the_change_of_error_along_the_motion():

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from support import ROOT, noise, noise_bytes, refusal, rsr
 
-from rsr_runtime import Clip, ClipRecorder, Recorder
+from rsr_runtime import Clip, ClipRecorder, Recorder, console
 from rsr_runtime.cli import outputs
 from rsr_runtime.data import encoding, files
 from rsr_runtime.data.arrays import write_array
@@ -136,7 +136,7 @@ def test_no_link_leads_a_command_to_overwrite_an_input(command, name, target, li
 
 def test_a_shipped_model_is_an_input_under_its_name(monkeypatch, capsys):
     copy = Path(shutil.copy(shipped_models()["fast"], "fast.safetensors"))
-    monkeypatch.setattr(outputs, "shipped_models", lambda: {"fast": copy})
+    monkeypatch.setattr(console, "shipped_models", lambda: {"fast": copy})
     assert "never overwritten" in refusal(capsys, "export", "fast", "--to", "mpv", "-o", copy)
 
 

@@ -57,8 +57,7 @@ def run(args: argparse.Namespace) -> None:
     check_input_size(args.size[0], args.size[1], "the window")
     if args.screenshot:
         image_format(args.screenshot)
-        if args.folder and args.screenshot.exists() and args.screenshot.resolve().is_relative_to(args.folder.resolve()):
-            raise InputError(f"{args.screenshot} is an input, and is never overwritten; choose another output")
+        console.protect_inputs(args.screenshot, args.folder, args.left, args.model)
     models = _models(args)
     frames = args.frames or (SCREENSHOT_FRAMES if args.headless or args.screenshot else None)
     screen = (Offscreen if args.headless else Window)(args.size)

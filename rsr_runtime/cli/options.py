@@ -6,13 +6,13 @@ import dataclasses
 from ..console import Once
 from ..console import count as count
 from ..console import finite as finite
+from ..console import protect_inputs as protect_inputs
 from ..console import ratio as ratio
 from ..console import size as size
 from ..console import whole as whole
 from ..frames.depth import DEPTH_KINDS, STANDARD_DEPTH, DepthConvention
 from ..model import DEFAULT_MODEL
 from ..runtime.options import BACKENDS, PRECISIONS, Options
-from .outputs import protect_inputs as protect_inputs
 
 
 def add_device_options(parser: argparse.ArgumentParser) -> None:

@@ -6,30 +6,13 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from ..data.clip_notes import NOTES
-from ..data.files import encoded, identity, write_files
+from ..console import protect_inputs as protect_inputs
+from ..data.files import encoded, write_files
 from ..data.images import is_signed
-from ..data.picture import FORMATS
 from ..errors import InputError
-from ..model import shipped_models
 
 MANIFEST = "manifest.json"
-DATA_SUFFIXES = (*FORMATS, ".npy")
 FIRST_EXPORTS = r"pass\d+\.(?:comp|weights)|rsr-terms\.txt"  # what a manifest with no digests may list
-
-
-def protect_inputs(outputs: Path | Iterable[Path], *inputs: Path | str | None) -> None:
-    """An input is a file, a shipped model's name, or a folder, which stands for all the pictures and arrays in it."""
-    existing = {
-        found: path for path in ([outputs] if isinstance(outputs, Path) else outputs) if (found := identity(path))
-    }
-    if not existing:
-        return
-    for name in filter(None, inputs):
-        path = shipped_models().get(name, Path(name)) if isinstance(name, str) else name
-        for each in (path, *_data_in(path)):
-            if (found := identity(each)) in existing:
-                raise InputError(f"{existing[found]} is an input, and is never overwritten; choose another output")
 
 
 def protect_pictures(outputs: Iterable[Path]) -> None:
@@ -74,10 +57,3 @@ def _earlier_export(folder: Path) -> list[Path]:
 
 def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
-
-
-def _data_in(folder: Path) -> list[Path]:
-    if identity(folder) is None or not folder.is_dir():
-        return []
-    found = (path for depth in ("*", "*/*", "*/*/*") for path in folder.glob(depth))  # as deep as a folder of clips
-    return [path for path in found if path.suffix.lower() in DATA_SUFFIXES or path.name == NOTES]

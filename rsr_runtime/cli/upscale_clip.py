@@ -1,6 +1,7 @@
 """`rsr upscale` on a clip: every frame in order, through one history."""
 
 import argparse
+import dataclasses
 
 import numpy as np
 from tqdm import tqdm
@@ -46,7 +47,8 @@ def upscale_clip(args: argparse.Namespace) -> None:
 
 def _upscaled(upscale: Upscaler, frame: ClipFrame) -> np.ndarray:
     if upscale.model.temporal:
-        fits = frame.motion.shape[1::-1] == upscale.output_size
-        return upscale(frame.colour, **frame.inputs | {"motion": frame.motion if fits else frame.render_motion})
+        if frame.motion.shape[1::-1] != upscale.output_size:
+            frame = dataclasses.replace(frame, motion=frame.render_motion)
+        return upscale(frame.colour, **frame.inputs)
     picture = upscale(frame.colour, frame.depth)  # which is as jittered as its frame
     return shifted(picture, -np.multiply(frame.jitter, picture.shape[1::-1]) / frame.size)

@@ -1,5 +1,6 @@
 """The licences and credits that travel with every export."""
 
+import hashlib
 from pathlib import Path
 
 from ..model import shipped_models
@@ -23,6 +24,20 @@ Code: the MIT licence below. Copyright (c) 2026 The rsr_runtime authors.
 Sharpening follows AMD's FidelityFX Contrast Adaptive Sharpening (CAS), which is under the same licence.
 Copyright (c) Advanced Micro Devices, Inc."""
 RESEARCH_LICENCE = "LICENSE-Research-Only.md"  # beside the weights; it lists the models that it covers
+# How the SHA-256 of each file that earlier releases shipped begins. Users' copies keep their terms.
+RELEASED = {
+    "fast": ("9f91998db788", "f7c1fa7a404d"),
+    "balanced": ("74e1f171930c", "b9f6bf9c8357"),
+    "quality": ("d51b2e6547d8", "003bc4b33ab0"),
+    "rendersr": ("d3a3bccdba3a", "fa0c8bcf3807"),
+    "rendersr-depth": ("2d64084ac505", "78eb20604eeb"),
+    "syenet-isp": ("b9cfd8866cab",),
+    "syenet-lowlight": ("4d2192847f4c", "62bba7b86cd6"),
+    "syenet-x2": ("73871ff9ef4a", "e171a68fd8cc"),
+    "syenet-x4": ("5792a8b81dc8", "ef8ce35425dc"),
+    "temporal-fast": ("e9eea3060c5a",),
+    "temporal-balanced": ("fff610ade27d",),
+}
 UNSTATED = "Their trainer's own terms apply, and those of any model that the training started from."
 
 
@@ -47,8 +62,7 @@ def _printable(text: str) -> str:
 def _shipped_terms(model_file: Path) -> str:
     content = model_file.read_bytes()
     for name, path in shipped_models().items():
-        releases = path, *path.parent.glob(f"*/{path.name}")
-        if any(each.read_bytes() == content for each in releases):
+        if path.read_bytes() == content or hashlib.sha256(content).hexdigest().startswith(RELEASED.get(name, ())):
             restricted = f"`{name}`" in path.with_name(RESEARCH_LICENCE).read_text(encoding="utf-8")
             terms = "Research use only, as its training data is." if restricted else "Under the MIT licence below."
             return f"the model '{name}', copyright (c) 2026 The rsr_runtime authors. {terms}"

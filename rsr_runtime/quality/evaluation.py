@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from .metrics import LUMA, flicker, psnr, rms_contrast, ssim, studio_luma
+from .metrics import LUMA, flicker, flip, psnr, rms_contrast, ssim, studio_luma
 
 CLIP_BORDER = 4  # pixels that enter the screen have no history, in any upscaler
 
@@ -14,7 +14,14 @@ Scores = dict[str, float]
 def score(picture: np.ndarray, truth: np.ndarray, task: str, scale: int) -> Scores:
     """Photo super-resolution is scored on luma without a border, as its papers do. All else is scored on RGB."""
     compared = (studio_luma(picture, scale), studio_luma(truth, scale)) if task == "sr" else (picture, truth)
-    return {"psnr": psnr(*compared), "ssim": ssim(*compared), "rms_contrast": rms_contrast(picture)}
+    scores = {"psnr": psnr(*compared), "ssim": ssim(*compared)}
+    return scores | {"flip": flip(picture, truth), "rms_contrast": rms_contrast(picture)}
+
+
+def without_border(picture: np.ndarray) -> np.ndarray:
+    """The part of a clip's frame that is scored."""
+    border = min(CLIP_BORDER, (min(picture.shape[:2]) - 1) // 2)
+    return picture[border : picture.shape[0] - border, border : picture.shape[1] - border]
 
 
 def mean_scores(scores: Iterable[Mapping[str, float]]) -> Scores:
@@ -32,9 +39,7 @@ class ClipScorer:
 
     def __call__(self, picture: np.ndarray, truth: np.ndarray, motion: np.ndarray | None) -> Scores:
         """With `motion`, the last frame that was scored is the one before this."""
-        border = min(CLIP_BORDER, (min(truth.shape[:2]) - 1) // 2)
-        inner = np.s_[border : truth.shape[0] - border, border : truth.shape[1] - border]
-        scores = score(picture[inner], truth[inner], "game", 1)
+        scores = score(without_border(picture), without_border(truth), "game", 1)
         last_error, self._last_error = self._last_error, (picture.astype(np.float32) - truth) @ LUMA
         change = None if motion is None or last_error is None else flicker(self._last_error, last_error, motion)
         return scores if change is None else scores | {"flicker": change}

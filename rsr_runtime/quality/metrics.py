@@ -36,6 +36,14 @@ def ssim(picture: np.ndarray, truth: np.ndarray) -> float:
     return float(np.mean(scores))
 
 
+def flip(picture: np.ndarray, truth: np.ndarray) -> float:
+    """NVIDIA's LDR-FLIP, from 0 to 1: how much the two seem to differ when shown in turn, at 67 pixels a degree."""
+    import flip_evaluator
+
+    reference, test = (np.ascontiguousarray(each, np.float32) / 255 for each in (truth, picture))
+    return float(flip_evaluator.evaluate(reference, test, "LDR", applyMagma=False, parameters={})[1])
+
+
 def _planes(picture: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(np.atleast_3d(picture).transpose(2, 0, 1), np.float64)
 

@@ -13,6 +13,7 @@ COLUMNS = (  # heading, key, format, and the unit that it is divided by
     ("PSNR", "psnr", ".2f", 1),
     ("gain dB", "gain_db", "+.2f", 1),
     ("SSIM", "ssim", ".4f", 1),
+    ("FLIP", "flip", ".4f", 1),
     ("flicker", "flicker", ".2f", 1),
     ("RMS contrast", "rms_contrast", ".2f", 1),
     ("time ms", "milliseconds", ".2f", 1),

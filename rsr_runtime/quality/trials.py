@@ -92,7 +92,8 @@ class Contestants(ExitStack):
             options = self._options | Options(hdr=hdr, depth_convention=convention)
             self._upscalers[key] = self.enter_context(Upscaler(self.models[label], **options))
         upscale, cost, shape = self._upscalers[key], self.costs[label], (*key, colour.shape, inputs["output_size"])
-        if shape not in self._warm:  # the first call compiles. In a clip it is a reset, so no history is left of it
+        # The first call compiles. A temporal frame can be given twice only with a reset, which leaves nothing of it.
+        if shape not in self._warm and inputs.get("reset", True):
             upscale(colour, **inputs)
             self._warm.add(shape)
         picture = upscale(colour, **inputs)
