@@ -46,6 +46,11 @@ def greater_is_farther(votes: np.ndarray, depth: np.ndarray) -> tuple[bool, str]
     return None
 
 
+def turns_round(depth: np.ndarray, last_depth: np.ndarray) -> bool:
+    """Whether one is nearly 1 less the other. No step of a camera does that."""
+    return bool(np.median(np.abs(depth + last_depth - 1)) < np.median(np.abs(depth - last_depth)) / 8)
+
+
 def _around(plane: np.ndarray, pick: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> np.ndarray:
     plane = np.pad(plane, REACH, mode="edge")
     for _ in range(2 * REACH):

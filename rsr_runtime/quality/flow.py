@@ -7,15 +7,16 @@ Along each axis, a surface lay in the last frame at
 and in a right clip both gains are 1. Patches are tracked from frame to frame, and the gains are fitted to the tracks.
 """
 
+import copy
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
 
 from ..data.clips import ClipFrame
 from .metrics import LUMA
-from .sampling import blurred, inside, pixel_places, read_bilinear
+from .sampling import blurred, inside, pixel_places, read_bilinear, read_nearest
 
 PATCH = 12
 PATCHES_ACROSS = 16
@@ -25,6 +26,9 @@ BIAS = 0.025  # pixels that do not average out, which makes the gain of slow mot
 PROPORTIONAL_ERROR = 0.02  # of a track's length, so that a few wild vectors cannot outvote the rest
 STRAY_SHIFT = 0.12  # pixels by which a whole picture may seem to shake
 AGREEING = 0.3  # pixels between a track and the fit
+TEXTURED = 2  # levels by which a patch's brightness must spread
+SPECKLED = 0.25  # of a patch's variance; if blurring leaves less, its detail is no larger than a pixel
+FINALISTS, FINAL_STEPS = 8, 10
 
 
 @dataclass(frozen=True)
@@ -38,12 +42,16 @@ class Fit:
     shifts: np.ndarray  # for each step, how far the whole picture moved beyond what the motion explains
     follows: bool  # most patches moved by the motion and that shift
     drift: float  # pixels each step that the typical patch keeps moving, with nothing to explain it
+    scatter: float  # pixels by which the tracks of one step disagree. Aliasing can mislead all of them by as much
+    shift_doubt: float  # pixels by which that scatter alone may move a shift
+    as_given: np.ndarray  # for each step, the patches that moved just as the motion and the jitter say
+    as_fitted: np.ndarray  # and those that moved by the fitted motion and the step's shift
 
 
 class Tracker:
     """A step is a frame that follows another with no reset.
 
-    `motion` is each step's, at the pixels of its patches. `textured` counts the patches that are not flat.
+    `motion` is each step's, at the pixels of its patches. `textured` counts its patches that are not flat.
     """
 
     def __init__(self, frames: Sequence[ClipFrame]) -> None:
@@ -52,7 +60,8 @@ class Tracker:
         self.steps = np.array([index for index in range(1, len(frames)) if not frames[index].reset], int)
         jitter = np.array([frame.jitter for frame in frames])
         self.jitter_steps = jitter[self.steps - 1] - jitter[self.steps]
-        self._fine = [blurred(_brightness(frame.colour), 2) for frame in frames]
+        self.brightness = [_brightness(frame.colour) for frame in frames]
+        self._fine = [blurred(plane, 2) for plane in self.brightness]
         self._shrink = max(width // COARSE_WIDTH, 1)
         self._coarse = [blurred(_shrunk(plane, self._shrink), 1) for plane in self._fine]
         spacing = max(PATCH, int(np.sqrt(width * height)) // PATCHES_ACROSS)
@@ -60,18 +69,41 @@ class Tracker:
         self._places = corners + pixel_places(PATCH, PATCH).reshape(-1, 2)  # patches x pixels x 2
         self._columns, self._rows = self._places.astype(int).transpose(2, 0, 1)
         motion = np.array([frames[step].motion[self._rows, self._columns] for step in self.steps])
-        self.textured = sum(
-            int(np.sum(self._fine[step][self._rows, self._columns].std(axis=1) > 2)) for step in self.steps
+        sharp, soft = (
+            np.array([planes[step][self._rows, self._columns].var(axis=1) for step in self.steps])
+            for planes in (self.brightness, self._fine)
         )
+        textured = soft > TEXTURED**2
+        self.textured = textured.sum(axis=1)
+        self.speckled = bool(np.sum(textured & (soft < SPECKLED * sharp)) > textured.sum() / 2)
         self.motion = np.nan_to_num(motion, posinf=0, neginf=0)
+
+    def only(self, chosen: np.ndarray) -> "Tracker":
+        """Of some of its steps, by their places in `steps`."""
+        part = copy.copy(self)
+        part.steps, part.jitter_steps = self.steps[chosen], self.jitter_steps[chosen]
+        part.motion, part.textured = self.motion[chosen], self.textured[chosen]
+        return part
+
+    def light_ratios(self, frames: Sequence[ClipFrame], flow: np.ndarray) -> np.ndarray:
+        """For each step, the stops by which the typical surface became brighter."""
+        stops = []
+        for step, each in zip(self.steps, flow, strict=True):
+            now = (frames[step].colour[self._rows, self._columns] @ LUMA).mean(axis=1)
+            before = (read_nearest(frames[step - 1].colour, self._places + each) @ LUMA).mean(axis=1)
+            lit = (now > 0) & (before > 0) & np.isfinite(now + before)
+            stops.append(np.median(np.log2(now[lit] / before[lit])) if lit.any() else 0)
+        return np.array(stops)
 
     def fit(self, motion: np.ndarray, likely_gains: Sequence[np.ndarray]) -> Fit:
         gain, shifts = self._rough_gain(motion, likely_gains), np.zeros_like(self.jitter_steps)
         for _ in range(2):  # the second round starts from the first one's fit
             guesses = gain * motion + shifts[:, None, None]
             flow, variance = np.swapaxes(list(map(self._track, self.steps, guesses)), 0, 1)
-            fit = _fit_gains(flow, variance, motion.mean(axis=2), self.jitter_steps, gain, self.textured)
+            fit = _fit_gains(flow, variance, motion.mean(axis=2), self.jitter_steps, gain, self.textured.sum())
             gain, shifts = np.where(fit.motion_doubt < np.abs(fit.motion_gain), fit.motion_gain, gain), fit.shifts
+        if self.speckled:  # such detail jumps by whole pixels, so its tracks agree with each other and are all wrong
+            return replace(fit, scatter=max(fit.scatter, AGREEING), shift_doubt=max(fit.shift_doubt, AGREEING))
         return fit
 
     def _rough_gain(self, motion: np.ndarray, likely_gains: Sequence[np.ndarray]) -> np.ndarray:
@@ -87,7 +119,15 @@ class Tracker:
         for step, step_vectors in zip(self.steps, vectors, strict=True):
             before = read_bilinear(self._coarse[step - 1], places + gains[:, None] * step_vectors)
             errors += np.sqrt(np.abs(before - read_bilinear(self._coarse[step], places))).mean(axis=1)
-        return gains[errors.argmin()]
+        # One pixel of each patch is too few in a picture that is mostly dark, so whole patches choose among the best.
+        finalists = np.concatenate([gains[: 4 * len(likely_gains)], gains[errors.argsort()[:FINALISTS]]])
+        places, errors = (self._places[:, ::5] + 0.5) / self._shrink - 0.5, np.zeros(len(finalists))
+        for index in np.argsort(-np.abs(motion[:, :, middle]).sum(axis=(1, 2)))[:FINAL_STEPS]:
+            step, flow = self.steps[index], finalists[:, None, None] * motion[index, :, ::5] / self._shrink
+            before = read_bilinear(self._coarse[step - 1], places + flow)
+            errors += np.abs(before - read_bilinear(self._coarse[step], places)).mean(axis=(1, 2))
+        errors[0] *= 0.95  # the vectors as they are win a near tie
+        return finalists[errors.argmin()]
 
     def _track(self, step: int, guess: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Lucas-Kanade from `guess`: each patch's mean flow, and the variance of that."""
@@ -130,17 +170,29 @@ def _fit_gains(
         return np.ma.median(np.ma.masked_array(flow - gain * motion, ~tracked), axis=1).filled(0)
 
     (motion_gain, jitter_gain), (motion_doubt, jitter_doubt) = regress(False)
-    if spread(shifts_at(motion_gain) - jitter_gain * jitter_steps) > STRAY_SHIFT:
+
+    def shaking(gain: np.ndarray) -> float:
+        return spread(shifts_at(gain) - jitter_gain * jitter_steps)
+
+    if shaking(motion_gain) > STRAY_SHIFT:
         # Shaking that the jitter does not explain would be put down to the motion.
-        (free_gain, _), (motion_doubt, _) = regress(True)
-        motion_gain = np.where(motion_doubt < np.abs(free_gain), free_gain, motion_gain)
+        (free_gain, _), (free_doubt, _) = regress(True)
+        free_gain = np.where(free_doubt < np.abs(free_gain) / 4, free_gain, motion_gain)
+        if shaking(free_gain) < 1.5 * shaking(motion_gain):
+            motion_gain, motion_doubt = free_gain, np.where(free_gain == motion_gain, motion_doubt, free_doubt)
     left_over, shifts = flow - motion_gain * motion, shifts_at(motion_gain)
     agreeing = tracked & (np.abs(left_over - shifts[:, None]) < AGREEING)
     follows = bool(agreeing.sum() > tracked.sum() / 2 and agreeing.any(axis=2).sum() > textured / 10)
     stray = np.ma.masked_array(left_over - shifts[:, None], ~tracked).mean(axis=0)
     stray += (shifts - jitter_gain * jitter_steps).mean(axis=0)
     drift = float(np.ma.median(np.abs(stray).max(axis=1)) or 0)
-    return Fit(motion_gain, motion_doubt, jitter_gain, jitter_doubt, shifts, follows, drift)
+    scatter = float(np.ma.median(np.ma.masked_array(np.abs(left_over - shifts[:, None]), ~tracked)) or 0)
+    shift_doubt = scatter * (0.5 + 3 / np.sqrt(max(tracked.sum(axis=1).mean(), 1)))
+    as_given = tracked & (np.abs(flow - motion - jitter_steps[:, None]) < AGREEING)
+    counts = (each.all(axis=2).sum(axis=1) for each in (as_given, agreeing))
+    return Fit(
+        motion_gain, motion_doubt, jitter_gain, jitter_doubt, shifts, follows, drift, scatter, shift_doubt, *counts
+    )
 
 
 def _regress(causes: np.ndarray, flow: np.ndarray, variance: np.ndarray, start: float, free_shifts: bool) -> np.ndarray:
@@ -172,12 +224,13 @@ def spread(shifts: np.ndarray) -> float:
 
 
 def _brightness(colour: np.ndarray) -> np.ndarray:
-    """In levels of about 0..255. HDR is compressed, so that highlights do not outweigh the rest."""
-    luma = (colour @ LUMA).astype(np.float32)
+    """In levels of about 0..255. HDR is metered and compressed, so that highlights do not outweigh the rest."""
+    luma = colour @ LUMA.astype(np.float32)
     if colour.dtype == np.uint8:
         return luma
     luma = np.nan_to_num(luma, posinf=0).clip(0)
-    return 255 * np.sqrt(luma / (luma + 4 * np.median(luma) + 1e-12))
+    typical = max(np.median(luma[::2, ::2]), luma.mean() / 64)  # the median of a night sky is black
+    return 255 * np.sqrt(luma / (luma + 4 * typical + 1e-30))
 
 
 def _shrunk(plane: np.ndarray, factor: int) -> np.ndarray:
