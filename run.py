@@ -20,7 +20,7 @@ TEST_PACKAGES = [
     *("xvfb", "xdotool", "oclgrind", "gcc", "libc6-dev", "libegl-dev", "libgl-dev", "libgles-dev", "libopengl-dev"),
     *("glslang-tools", "spirv-cross", "ffmpeg", "mesa-vulkan-drivers", "clang-15", "libclc-15", "rocm-device-libs"),
     *("cmake", "make", "g++", "gcc-mingw-w64-x86-64-win32", "libvulkan-dev", "vulkan-validationlayers"),
-    "chromium",
+    *("chromium", "spirv-tools", "libvkd3d-dev", "wine", "wine64"),
 ]
 NODE = ROOT / ".venv" / "node"
 LAVAPIPE = ROOT / ".venv" / "lavapipe"  # Debian's is too old for Dawn, and has no half arithmetic

@@ -5,12 +5,13 @@ import sys
 import pytest
 import torch
 from hypothesis import HealthCheck, settings
-from sdk_tools import SANITISERS, Library, build
 from support import missing, need
 
 from rsr_runtime.backends.glsl.context import headless_context
 from rsr_runtime.backends.opencl import devices
 from rsr_runtime.data.cache import cache_path
+
+pytest_plugins = ["sdk_builds"]
 
 torch.set_num_threads(1)
 settings.register_profile(
@@ -77,19 +78,3 @@ def display():
     yield environment | {"DISPLAY": f":{int(server.stdout.readline())}"}
     server.terminate()
     server.communicate()
-
-
-@pytest.fixture(scope="session")
-def library(tmp_path_factory):
-    return Library(tmp_path_factory.mktemp("library"))
-
-
-@pytest.fixture(scope="session")
-def sdk_build(tmp_path_factory):
-    return build(tmp_path_factory.mktemp("build"), "-DCMAKE_C_COMPILER=gcc")
-
-
-@pytest.fixture(scope="session")
-def sanitised_build(tmp_path_factory):
-    options = "-DRSR_TESTS=ON", "-DCMAKE_BUILD_TYPE=None", f"-DCMAKE_C_FLAGS={SANITISERS}"
-    return build(tmp_path_factory.mktemp("sanitised"), "-DCMAKE_C_COMPILER=gcc", *options)

@@ -1,34 +1,30 @@
-"""Builds of the C library, and the ways that tests call it."""
+"""The ways that tests call the C library."""
 
 import ctypes
+import dataclasses
 import os
 import re
 from contextlib import contextmanager
 from ctypes import POINTER, c_bool, c_char, c_char_p, c_float, c_size_t, c_uint32, c_uint64
+from functools import cache
 
 import numpy as np
 import pytest
 from support import ROOT, RandomGraph, need, rsr, run
+from temporal_support import random_temporal_model
 
 from rsr_runtime.model import Model, write_model
 
 SDK = ROOT / "sdk"
 SAMPLE_BUNDLE = ROOT / "tests" / "stored" / "format1.rsr"
-SANITISERS = "-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all"
+APIS = ["vulkan", "opengl", "opengl-es", "d3d12"]
+HALVES = ("half-storage", "half")
 STRESS_FRAMES = int(os.environ.get("RSR_STRESS_FRAMES", 60))
-OK, ARGUMENT, DAMAGED_BUNDLE, NEWER_BUNDLE, SIZE, DEVICE = range(6)
-
-
-def build(folder, *options):
-    """The folder's own CMake project makes every warning an error."""
-    need("cmake", "make")
-    run("cmake", "-S", SDK, "-B", folder, *options)
-    run("cmake", "--build", folder)
-    return folder
+OK, ARGUMENT, DAMAGED_BUNDLE, NEWER_BUNDLE, SIZE, DEVICE, OUT_OF_MEMORY, FILE = range(8)
 
 
 def exported(folder, model, *options):
-    need("glslangValidator")
+    need("glslangValidator", "spirv-opt", "spirv-cross")
     if not isinstance(model, str):
         write_model(model, folder / "model.safetensors")
         model = folder / "model.safetensors"
@@ -37,7 +33,7 @@ def exported(folder, model, *options):
 
 
 def opaque(frame):
-    return np.dstack([frame, np.full(frame.shape[:2], 255, np.uint8)])
+    return np.dstack([frame, np.full(frame.shape[:2], 255 if frame.dtype == np.uint8 else 1, frame.dtype)])
 
 
 def run_checked(folder, *command, **options):
@@ -57,15 +53,41 @@ def run_checked(folder, *command, **options):
     }
     log.unlink(missing_ok=True)
     result = run(*command, env=environment | os.environ, **options)
-    if "vulkan" in command:
+    if "vulkan" in command or "d3d12" in command:
         assert log.read_text() == ""  # only the layer makes this file
     return result
 
 
-def run_frames(program, api, bundle, stream, size, output_size, *options, dtype=np.uint8):
-    sizes = ["{}x{}".format(*each) for each in (size, output_size)]
-    result = run_checked(bundle.parent, program, api, bundle, sizes[0], "--size", sizes[1], *options, input=stream)
-    return np.frombuffer(result.stdout, dtype).reshape(-1, *output_size[::-1], 4)
+@dataclasses.dataclass
+class Runner:
+    """rsr-run, or a program like it."""
+
+    program: object
+    folder: object
+    hlsl_tools: object  # called only for Direct3D
+
+    def arguments(self, api):
+        return ["--cache", self.hlsl_tools(), "--compiler", self.hlsl_tools() / "compile"] if api == "d3d12" else []
+
+    def frames(self, api, bundle, stream, size, output_size, *options, dtype=np.uint8, channels=4):
+        """Afterwards `precision` tells what ran."""
+        sizes = ["{}x{}".format(*each) for each in (size, output_size)]
+        command = self.program, api, bundle, sizes[0], "--size", sizes[1], "--time", *self.arguments(api), *options
+        result = run_checked(self.folder, *command, input=stream)
+        self.precision = re.search(r"MB, in ([a-z ]+)", result.stderr.decode())[1]
+        return np.frombuffer(result.stdout, dtype).reshape(-1, *output_size[::-1], channels)
+
+
+def temporal_stream(calls, *more):
+    """For rsr-run, from a Python upscaler's arguments. `more` names those that follow the motion."""
+
+    def parts(call):
+        colour = call["frame"] if call["frame"].shape[2] == 4 else opaque(call["frame"])
+        yield from (np.float32([*call["jitter"], call.get("reset", False)]), colour, np.float32(call["depth"]))
+        yield np.float32(call["reprojection"] if call.get("motion") is None else call["motion"])
+        yield from (np.float32(call[name]) if np.isscalar(call[name]) else call[name] for name in more)
+
+    return b"".join(part.tobytes() for call in calls for part in parts(call))
 
 
 def page_block(language):
@@ -82,6 +104,11 @@ def small_model():
     return Model(("colour",), graph.nodes)
 
 
+@cache
+def temporal_model():
+    return dataclasses.replace(random_temporal_model(), precisions=HALVES)
+
+
 def structure(**fields):
     return type("Structure", (ctypes.Structure,), {"_fields_": list(fields.items())})
 
@@ -89,13 +116,25 @@ def structure(**fields):
 Size, Vector = structure(width=c_uint32, height=c_uint32), structure(x=c_float, y=c_float)
 Error = structure(message=c_char * 512)
 Memory = structure(**dict.fromkeys(("weights", "scratch", "history", "total"), c_uint64))
-Textures = structure(**dict.fromkeys(("colour", "depth", "motion_vectors", "reactive", "output"), c_uint32))
+PLANES = "colour", "depth", "motion_vectors", "reactive", "output", "exposure", "transparency", "truth"
+Textures = structure(**dict.fromkeys(PLANES, c_uint32), reserved=c_uint32 * 8)
+Options = structure(
+    **dict.fromkeys(("hdr", "srgb"), c_bool),
+    **dict.fromkeys(("output_format", "alpha", "depth_kind"), c_uint32),
+    infinite_far=c_bool,
+    **dict.fromkeys(("near_plane", "far_plane"), c_float),
+    **dict.fromkeys(("display_size_motion", "jittered_motion"), c_bool),
+    reserved=c_uint64 * 4,
+)
+MaskSettings = structure(render_size=Size, scale=c_float, threshold=c_float, most=c_float, reserved=c_uint64 * 4)
 Reprojection = structure(matrix=c_float * 16, y_flipped=c_bool, zero_to_one=c_bool)
 Info = structure(
     **dict.fromkeys(("temporal", "needs_depth", "hdr", "srgb"), c_bool),
     **dict.fromkeys(("depth_kind", "output_format", "scale"), c_uint32),
     sharpness=c_float,
     terms=c_char_p,
+    options=Options,
+    reserved=c_uint64 * 4,
 )
 Settings = structure(
     bundle=c_char_p,
@@ -106,6 +145,9 @@ Settings = structure(
     float16_enabled=c_bool,
     unused_features=c_uint32,
     scratch_limit=c_uint32,
+    options=POINTER(Options),
+    float_only=c_bool,
+    reserved=c_uint64 * 8,
 )
 Frame = structure(
     render_size=Size,
@@ -115,6 +157,9 @@ Frame = structure(
     motion_vector_scale=Vector,
     reset=c_bool,
     reprojection=POINTER(Reprojection),
+    pre_exposure=c_float,
+    exposure=c_float,
+    reserved=c_uint64 * 8,
 )
 
 
@@ -140,11 +185,13 @@ def read(texture):
 
 
 class Library:
-    """Built as an engine would without CMake, from its sources alone."""
-
-    def __init__(self, folder):
+    @staticmethod
+    def build(folder):
+        """As an engine would without CMake, from its sources alone."""
         need("gcc")
         run("gcc", "-std=c99", "-O2", "-s", "-shared", "-fPIC", *SDK.glob("src/*.c"), "-lm", "-o", folder / "rsr.so")
+
+    def __init__(self, folder):
         self.path = folder / "rsr.so"
         self.c = ctypes.CDLL(str(self.path))
         self.c.rsr_render_size.restype, self.c.rsr_jitter_offset.restype = Size, Vector
@@ -161,15 +208,16 @@ class Library:
         self.call("describe", bundle, c_size_t(len(bundle)), ctypes.byref(info))
         return info
 
-    def memory(self, bundle, *sizes, **options):
+    def memory(self, bundle, *sizes, api=1, **options):
         memory = Memory()
         self.call(
-            "memory_needed", ctypes.byref(Settings(bundle, len(bundle), *sizes, **options)), 1, ctypes.byref(memory)
+            "memory_needed", ctypes.byref(Settings(bundle, len(bundle), *sizes, **options)), api, ctypes.byref(memory)
         )
         return memory
 
-    def create(self, bundle, *sizes, loader=None, **options):
-        context, settings = ctypes.c_void_p(), Settings(bundle, len(bundle), *sizes, **options)
+    def create(self, bundle, *sizes, loader=None, options=None, **settings):
+        options = None if options is None else ctypes.pointer(Options(**options))
+        context, settings = ctypes.c_void_p(), Settings(bundle, len(bundle), *sizes, options=options, **settings)
         self.call("create_opengl", ctypes.byref(settings), loader or self.loader, ctypes.byref(context))
         return context
 

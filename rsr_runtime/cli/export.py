@@ -1,22 +1,25 @@
 """Write a model in another engine's format."""
 
 import argparse
+import shutil
 from pathlib import Path
 
 from ..data.files import write_file
 from ..errors import InputError, ModelError
+from ..export.bundle_plans import APIS
 from ..export.terms import as_comment, export_terms
 from ..frames.depth import STANDARD_DEPTH
 from ..model import Model, load_model
 from ..plan import PixelFormat, Request
+from ..plan.declarations import IMAGE_FORMATS
 from ..plan.frame import Constants
 from ..plan.request import ALPHA_MODES
 from . import options
 from .outputs import write_export
 
 FORMATS = ("bundle", "glsl", "glsl-es", "mpv", "onnx", "onnx-int8", "webgpu")
-TARGETS = {"rgba8": "UINT8", "rgba16f": "FLOAT16", "rgba32f": "FLOAT32", "rgba16": "UINT16", "rgb10_a2": "RGB10_A2"}
-SHADER_OPTIONS = ("target_format", "hdr", "srgb", "alpha", "any_size", "half")
+TARGETS = {name: element for element, name in IMAGE_FORMATS.items()} | {"r11g11b10f": "FLOAT16"}
+SHADER_OPTIONS = ("target_format", "hdr", "srgb", "alpha", "any_size", "half", "float")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,16 +29,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-o", "--output", type=Path, required=True, help="a folder for GLSL and WebGPU, otherwise a file"
     )
     parser.add_argument("--sharpness", type=float, metavar="S", help="adds CAS; in GLSL its strength is then a uniform")
+    parser.add_argument(
+        "--api", choices=APIS, action="append", help="for a bundle, which may have several (default: all)"
+    )
     parser.add_argument("--calibrate", type=Path, nargs="+", metavar="FOLDER", help="frame sets, for onnx-int8")
     parser.add_argument("--licence", "--license", metavar="TEXT", help="the terms of your own weights, to go with them")
-    shader = parser.add_argument_group("bundle, glsl and glsl-es")
+    shader = parser.add_argument_group("glsl and glsl-es, and the defaults of a bundle")
     shader.add_argument("--target-format", choices=TARGETS, help="(default: rgba8, and rgba16f with --hdr)")
     shader.add_argument("--hdr", action="store_true", help="frames hold linear light")
     shader.add_argument("--srgb", action="store_true", help="the source is an sRGB texture")
     shader.add_argument("--alpha", choices=ALPHA_MODES, help="upscale alpha too (default: write 1)")
-    shader = parser.add_argument_group("glsl and glsl-es (a bundle always holds both)")
+    shader = parser.add_argument_group("glsl and glsl-es (a bundle holds all of these)")
     shader.add_argument("--any-size", action="store_true", help="resample to the output size in the uniforms")
-    shader.add_argument("--half", action="store_true", help="store features in half precision")
+    precision = shader.add_mutually_exclusive_group()
+    precision.add_argument("--half", action="store_true", help="at most store halves, and compute in float")
+    precision.add_argument("--float", action="store_true", help="no halves (default: wherever they are safe)")
     options.add_depth_options(parser)
 
 
@@ -44,6 +52,8 @@ def run(args: argparse.Namespace) -> None:
     options.protect_inputs(args.output, args.model, *args.calibrate or ())
     if not 0 <= (args.sharpness or 0) <= 1:
         raise InputError(f"the sharpness is {args.sharpness}; give 0 (off) to 1")
+    if args.api and args.to != "bundle":
+        raise InputError("--api is for a bundle; leave it out")
     terms = export_terms(args.model, args.licence)
     if args.to.startswith("glsl"):
         write_export(args.output, _shaders(model, args, terms))
@@ -54,8 +64,14 @@ def run(args: argparse.Namespace) -> None:
     print(f"Wrote {args.output}.")
 
 
+def _target_format(args: argparse.Namespace) -> str:
+    return args.target_format or ("rgba16f" if args.hdr else "rgba8")
+
+
 def _pixels(model: Model, args: argparse.Namespace) -> PixelFormat:
-    target, raw = args.target_format or ("rgba16f" if args.hdr else "rgba8"), model.task == "isp"
+    target, raw = _target_format(args), model.task == "isp"
+    if raw and (args.hdr or args.srgb or args.alpha):
+        raise InputError("a RAW model takes none of --hdr, --srgb and --alpha; leave them out")
     if args.hdr and not target.endswith("f"):
         raise InputError(f"{target} cannot hold HDR; choose rgba16f or rgba32f")
     return PixelFormat(
@@ -76,11 +92,14 @@ def _sharpness(model: Model, args: argparse.Namespace) -> float:
 def _shaders(model: Model, args: argparse.Namespace, terms: str) -> dict[str, str | bytes]:
     from ..export.glsl import export_glsl
 
+    if args.target_format == "r11g11b10f":
+        raise InputError("only a bundle writes r11g11b10f; choose rgba16f, or export --to bundle")
     sharpness, depth = _sharpness(model, args), options.depth_convention(args)
     resample = "enlarge" if args.any_size and not model.temporal else "none"
     request = Request(_pixels(model, args), depth_kind=depth.kind, sharpen=sharpness > 0, resample=resample)
     defaults = Constants(sharpness, *depth.nearness_terms)
-    return export_glsl(model, request, defaults, terms, args.to == "glsl-es", args.half)
+    fastest = "float" if args.float else "half-storage" if args.half else "half"
+    return export_glsl(model, request, defaults, terms, args.to == "glsl-es", fastest)
 
 
 def _for_webgpu(model: Model, args: argparse.Namespace, terms: str) -> dict[str, str | bytes]:
@@ -93,12 +112,21 @@ def _for_webgpu(model: Model, args: argparse.Namespace, terms: str) -> dict[str,
     return export_webgpu(model, terms)
 
 
+def _apis(args: argparse.Namespace) -> list[str]:
+    if args.api or shutil.which("spirv-cross"):
+        return [api for api in APIS if api in (args.api or APIS)]
+    print("The bundle lacks Direct3D 12, whose HLSL is written by spirv-cross; install it, or the Vulkan SDK.")
+    return [api for api in APIS if api != "d3d12"]
+
+
 def _single_file(model: Model, args: argparse.Namespace, terms: str) -> str | bytes:
     convention = options.depth_convention(args)
     if args.to == "bundle":
         from ..export.bundle import export_bundle
 
-        return export_bundle(model, _pixels(model, args), convention, _sharpness(model, args), terms)
+        return export_bundle(
+            model, _pixels(model, args), _target_format(args), convention, _sharpness(model, args), terms, _apis(args)
+        )
     expressed = ("hdr", "alpha") if model.temporal and args.to == "onnx" else ()
     if used := next((name for name in SHADER_OPTIONS if getattr(args, name) and name not in expressed), None):
         raise InputError(f"--{used.replace('_', '-')} is for GLSL, and {args.to} cannot express it; leave it out")

@@ -4,9 +4,9 @@ import struct
 import zlib
 from collections.abc import Hashable, Iterable, Sequence
 
-MAGIC, VERSION = b"RSRBUNDL", 1
+MAGIC, VERSION = b"RSRBUNDL", 2
 HEADER = struct.Struct("<8sIII")
-TABLES = ("blobs", "indices", "fields", "extents", "resources", "shaders", "steps", "passes", "plans")
+TABLES = ("blobs", "indices", "fields", "extents", "resources", "shaders", "steps", "passes", "plans", "uses")
 NAME_BYTES = 24
 
 Span = tuple[int, int]  # the first, and how many
@@ -27,7 +27,7 @@ class BundleFile:
     def __init__(self) -> None:
         self._tables: dict[str, list[bytes]] = {name: [] for name in TABLES}
         self._spans: dict[Hashable, Span] = {}
-        self._blobs: dict[bytes, int] = {}
+        self._starts: dict[bytes, int] = {}
         self._data = bytearray()
 
     def add(self, table: str, records: Sequence[bytes], identity: Hashable = None) -> Span:
@@ -41,11 +41,11 @@ class BundleFile:
     def indices(self, numbers: Iterable[int]) -> Span:
         return self.add("indices", [words(number) for number in numbers])
 
-    def blob(self, content: bytes) -> int:
-        if content not in self._blobs:
-            self._blobs[content], _ = self.add("blobs", [words(len(self._data), len(content))])
+    def blob(self, content: bytes, condition: tuple[int, int] = (0, 0)) -> int:
+        if content not in self._starts:
+            self._starts[content] = len(self._data)
             self._data += content
-        return self._blobs[content]
+        return self.add("blobs", [words(self._starts[content], len(content), *condition)])[0]
 
     def finish(self, summary: bytes) -> bytes:
         tables = (words(len(records)) + b"".join(records) for records in self._tables.values())

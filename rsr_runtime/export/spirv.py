@@ -10,12 +10,22 @@ from ..errors import InputError
 from ..plan.source import locate_errors
 
 PACKAGES = {"glslangValidator": "glslang-tools or glslang", "spirv-cross": "spirv-cross", "spirv-opt": "spirv-tools"}
+UNROLLING = (
+    *("--loop-unroll", "--ccp", "--simplify-instructions", "--eliminate-dead-branches", "--merge-blocks"),
+    *("--scalar-replacement=0", "--ssa-rewrite", "--simplify-instructions", "--redundancy-elimination"),
+    *("--eliminate-dead-code-aggressive", "--merge-blocks"),
+)
 
 
 @lru_cache(maxsize=256)
-def compile_spirv(glsl: str, optimise: bool = True) -> bytes:
-    options = ("-Os", "-g0") if optimise else ()
-    return run_tool("glslangValidator", "-V", *options, "-S", "comp", "-o", "output", "input", content=glsl.encode())
+def compile_spirv(glsl: str) -> bytes:
+    arguments = "-V", "-Os", "-g0", "-S", "comp", "-o", "output", "input"
+    return run_tool("glslangValidator", *arguments, content=glsl.encode())
+
+
+def unrolled_spirv(glsl: str) -> bytes:
+    """For a language whose compilers unroll badly or not at all: arrays that a loop indexes leave the registers."""
+    return run_tool("spirv-opt", *UNROLLING, "input", "-o", "output", content=compile_spirv(glsl))
 
 
 def run_tool(name: str, *arguments: str, content: bytes) -> bytes:

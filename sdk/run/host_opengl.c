@@ -16,6 +16,7 @@ static struct {
 #undef X
 } gl;
 
+static bool es;
 static RsrOpenGlLoader loader;
 static QueryCounter query_counter; /* NULL if the device has no timestamps */
 static GetQueryResult get_query_result;
@@ -27,18 +28,19 @@ static struct {
 } slots[MAX_SLOTS];
 
 static Format format_of(int plane) {
-    static const Format COLOURS[] = {
+    static const Format FORMATS[PLANE_FORMAT_COUNT] = {
         {GL_RGBA8, GL_RGBA, GL_UNSIGNED_BYTE},
         {GL_RGBA16F, GL_RGBA, GL_HALF_FLOAT},
         {GL_RGBA32F, GL_RGBA, GL_FLOAT},
         {GL_RGBA16, GL_RGBA, GL_UNSIGNED_SHORT},
         {GL_RGB10_A2, GL_RGBA, GL_UNSIGNED_INT_2_10_10_10_REV},
+        {GL_R11F_G11F_B10F, GL_RGB, GL_UNSIGNED_INT_10F_11F_11F_REV},
+        {GL_R32F, GL_RED, GL_FLOAT},
+        {GL_RG32F, GL_RG, GL_FLOAT},
+        {GL_R8, GL_RED, GL_UNSIGNED_BYTE},
+        {GL_SRGB8_ALPHA8, GL_RGBA, GL_UNSIGNED_BYTE},
     };
-    if (plane == DEPTH) return (Format){GL_R32F, GL_RED, GL_FLOAT};
-    if (plane == MOTION) return (Format){GL_RG32F, GL_RG, GL_FLOAT};
-    if (plane == REACTIVE) return (Format){GL_R8, GL_RED, GL_UNSIGNED_BYTE};
-    if (plane == COLOUR && images.srgb) return (Format){GL_SRGB8_ALPHA8, GL_RGBA, GL_UNSIGNED_BYTE};
-    return COLOURS[images.format];
+    return FORMATS[es && plane == MADE_MASK ? RSR_FORMAT_RGBA8 : plane_format(&images, plane)];
 }
 
 static void check(const char *doing) {
@@ -46,9 +48,9 @@ static void check(const char *doing) {
     if (error) fail("OpenGL failed to %s (error 0x%04X)", doing, error);
 }
 
-static const char *open_device(RsrApi api, int device) {
-    bool es = api == RSR_API_OPENGL_ES;
-    loader = open_gl_context(es, device);
+static const char *open_device(const Device *wanted) {
+    es = wanted->api == RSR_API_OPENGL_ES;
+    loader = open_gl_context(es, wanted->number);
 #define X(Result, name, ...) gl.name = (Result(GL_CALL *)(__VA_ARGS__))loader("gl" #name);
     HOST_FUNCTIONS(X)
 #undef X
@@ -64,7 +66,8 @@ static const char *open_device(RsrApi api, int device) {
     return gl.GetString(GL_RENDERER);
 }
 
-static RsrResult create(RsrSettings settings, RsrContext **context, RsrError *error) {
+static RsrResult create(RsrSettings settings, bool lend, RsrContext **context, RsrError *error) {
+    (void)lend; /* the driver owns all memory */
     return rsr_create_opengl(&settings, loader, context, error);
 }
 
@@ -76,11 +79,11 @@ static void free_images(void) {
 static void make_images(const Images *wanted) {
     free_images();
     images = *wanted;
-    flipped = allocate(plane_bytes(OUTPUT, RSR_FORMAT_RGBA32F, images.output));
+    flipped = allocate((size_t)16 * images.output.width * images.output.height);
     for (uint32_t slot = 0; slot < images.slots; slot++) {
         gl.GenTextures(PLANE_COUNT, slots[slot].textures);
         for (int plane = 0; plane < PLANE_COUNT; plane++) {
-            RsrSize size = plane == OUTPUT ? images.output : images.render;
+            RsrSize size = image_size(&images, plane);
             gl.BindTexture(GL_TEXTURE_2D, slots[slot].textures[plane]);
             gl.TexStorage2D(GL_TEXTURE_2D, 1, format_of(plane).internal, (int)size.width, (int)size.height);
         }
@@ -89,22 +92,29 @@ static void make_images(const Images *wanted) {
 }
 
 static void flip(char *into, const char *from, int plane, RsrSize size) {
-    size_t row_bytes = pixel_bytes(plane, images.format) * size.width;
+    size_t row_bytes = pixel_bytes(&images, plane) * size.width;
     for (size_t row = 0; row < size.height; row++)
         memcpy(into + row * row_bytes, from + (size.height - 1 - row) * row_bytes, row_bytes);
 }
 
-static RsrResult submit(RsrContext *context, uint32_t slot, void *const *inputs, RsrFrame frame, RsrError *error) {
-    unsigned names[OUTPUT] = {0};
-    for (int plane = 0; plane < OUTPUT; plane++) {
-        if (!inputs[plane]) continue;
+static RsrResult submit(RsrContext *context, uint32_t slot, Submission submission, RsrError *error) {
+    RsrFrame frame = submission.frame;
+    unsigned names[PLANE_COUNT] = {
+        [OUTPUT] = slots[slot].textures[OUTPUT], [MADE_MASK] = slots[slot].textures[MADE_MASK]};
+    for (int plane = 0; plane < INPUT_COUNT; plane++) {
+        if (!submission.inputs[plane]) continue;
         Format format = format_of(plane);
+        RsrSize size = plane_size(&images, plane, &frame);
         names[plane] = slots[slot].textures[plane];
-        flip(flipped, inputs[plane], plane, frame.render_size);
+        flip(flipped, submission.inputs[plane], plane, size);
         gl.BindTexture(GL_TEXTURE_2D, names[plane]);
-        gl.TexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, (int)frame.render_size.width, (int)frame.render_size.height,
-                         format.channels, format.element, flipped);
+        gl.TexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, (int)size.width, (int)size.height, format.channels, format.element,
+                         flipped);
     }
+    RsrResult result = RSR_OK;
+    if (names[OPAQUE_COLOUR])
+        result = rsr_make_mask_opengl(context, names[OPAQUE_COLOUR], names[COLOUR], names[MADE_MASK], &submission.mask,
+                                      error);
     RsrReprojection reprojection;
     if (frame.reprojection) {
         reprojection = *frame.reprojection;
@@ -115,10 +125,9 @@ static RsrResult submit(RsrContext *context, uint32_t slot, void *const *inputs,
     frame.motion_vector_scale = (RsrVector){1, -1};
     slots[slot].output = frame.output_size;
 
-    RsrOpenGlTextures textures = {names[COLOUR], names[DEPTH], names[MOTION], names[REACTIVE],
-                                  slots[slot].textures[OUTPUT]};
+    RsrOpenGlTextures textures = BY_PLANE(names, submission.inputs);
     if (query_counter) query_counter(slots[slot].queries[0], GL_TIMESTAMP);
-    RsrResult result = rsr_dispatch_opengl(context, &textures, &frame, error);
+    if (result == RSR_OK) result = rsr_dispatch_opengl(context, &textures, &frame, error);
     if (query_counter) query_counter(slots[slot].queries[1], GL_TIMESTAMP);
     check("upscale");
     return result;
@@ -127,7 +136,8 @@ static RsrResult submit(RsrContext *context, uint32_t slot, void *const *inputs,
 static double collect(uint32_t slot, void *output) {
     RsrSize size = slots[slot].output;
     gl.FramebufferTexture2D(GL_READ_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, slots[slot].textures[OUTPUT], 0);
-    gl.ReadPixels(0, 0, (int)size.width, (int)size.height, GL_RGBA, format_of(OUTPUT).element, flipped);
+    gl.ReadPixels(0, 0, (int)size.width, (int)size.height, format_of(OUTPUT).channels, format_of(OUTPUT).element,
+                  flipped);
     check("read the output");
     flip(output, flipped, OUTPUT, size);
     if (!query_counter) return -1;

@@ -28,10 +28,22 @@ static const Use DOWNLOADED = {VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL, VK_PIPELINE
                                VK_ACCESS_TRANSFER_READ_BIT};
 static const VkImageSubresourceRange WHOLE_IMAGE = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1};
 
+static const VkFormat FORMATS[PLANE_FORMAT_COUNT] = {VK_FORMAT_R8G8B8A8_UNORM,
+                                                     VK_FORMAT_R16G16B16A16_SFLOAT,
+                                                     VK_FORMAT_R32G32B32A32_SFLOAT,
+                                                     VK_FORMAT_R16G16B16A16_UNORM,
+                                                     VK_FORMAT_A2B10G10R10_UNORM_PACK32,
+                                                     VK_FORMAT_B10G11R11_UFLOAT_PACK32,
+                                                     VK_FORMAT_R32_SFLOAT,
+                                                     VK_FORMAT_R32G32_SFLOAT,
+                                                     VK_FORMAT_R8_UNORM,
+                                                     VK_FORMAT_R8G8B8A8_SRGB};
+
 static VulkanDevice vk;
 static VkDevice device;
 static VkCommandPool pool;
 static VkQueryPool queries;
+static int lent;
 static Images images;
 static struct {
     Plane planes[PLANE_COUNT];
@@ -40,9 +52,8 @@ static struct {
     RsrSize output;
 } slots[MAX_SLOTS];
 
-static const char *open_device(RsrApi api, int number) {
-    (void)api;
-    open_vulkan(&vk, number);
+static const char *open_device(const Device *wanted) {
+    open_vulkan(&vk, wanted->number, wanted->least_limits);
     device = vk.handles.device;
     vk.handles.frames_in_flight = MAX_SLOTS;
     VkCommandPoolCreateInfo pool_info = {VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, NULL,
@@ -61,19 +72,29 @@ static const char *open_device(RsrApi api, int number) {
     return vk.properties.deviceName;
 }
 
-static RsrResult create(RsrSettings settings, RsrContext **context, RsrError *error) {
-    settings.float16_enabled = settings.float16_enabled && vk.float16;
-    return rsr_create_vulkan(&settings, &vk.handles, context, error);
+/* At an offset, as from a larger block. */
+static VkResult lend_memory(void *user, const VkMemoryRequirements *needs, RsrVulkanAllocation *allocation) {
+    VkMemoryRequirements block = *needs;
+    block.size += needs->alignment;
+    *allocation =
+        (RsrVulkanAllocation){allocate_vulkan(&vk, block, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT), needs->alignment, user};
+    ++*(int *)user;
+    return VK_SUCCESS;
 }
 
-static VkFormat format_of(int plane) {
-    static const VkFormat COLOURS[] = {VK_FORMAT_R8G8B8A8_UNORM, VK_FORMAT_R16G16B16A16_SFLOAT,
-                                       VK_FORMAT_R32G32B32A32_SFLOAT, VK_FORMAT_R16G16B16A16_UNORM,
-                                       VK_FORMAT_A2B10G10R10_UNORM_PACK32};
-    if (plane == DEPTH) return VK_FORMAT_R32_SFLOAT;
-    if (plane == MOTION) return VK_FORMAT_R32G32_SFLOAT;
-    if (plane == REACTIVE) return VK_FORMAT_R8_UNORM;
-    return plane == COLOUR && images.srgb ? VK_FORMAT_R8G8B8A8_SRGB : COLOURS[images.format];
+static void take_back(void *user, const RsrVulkanAllocation *allocation) {
+    if (allocation->handle != user) fail("memory came back with another handle");
+    vk.FreeMemory(device, allocation->memory, NULL);
+    --*(int *)user;
+}
+
+static RsrResult create(RsrSettings settings, bool lend, RsrContext **context, RsrError *error) {
+    RsrVulkanDevice handles = vk.handles;
+    if (lend) handles.memory = (RsrVulkanMemory){lend_memory, take_back, &lent};
+    settings.float16_enabled = settings.float16_enabled && vk.float16;
+    RsrResult result = rsr_create_vulkan(&settings, &handles, context, error);
+    if (result == RSR_OK && lend && !lent) fail("the context borrowed no memory");
+    return result;
 }
 
 static void make_image(Plane *plane, VkImageUsageFlags usage) {
@@ -142,9 +163,9 @@ static void make_images(const Images *wanted) {
         for (int i = 0; i < PLANE_COUNT; i++) {
             Plane *plane = &slots[slot].planes[i];
             plane->described =
-                (RsrVulkanImage){.format = format_of(i), .size = i == OUTPUT ? images.output : images.render};
-            make_image(plane, i == OUTPUT ? written : read);
-            make_staging(plane, plane_bytes(i, images.format, plane->described.size));
+                (RsrVulkanImage){.format = FORMATS[plane_format(&images, i)], .size = image_size(&images, i)};
+            make_image(plane, i == OUTPUT ? written : i == MADE_MASK ? read | written : read);
+            make_staging(plane, plane_bytes(&images, i, plane->described.size));
         }
 }
 
@@ -190,20 +211,30 @@ static void stamp(VkCommandBuffer commands, uint32_t query) {
     vk.CmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, queries, query);
 }
 
-static RsrResult submit(RsrContext *context, uint32_t slot, void *const *inputs, RsrFrame frame, RsrError *error) {
+static RsrResult submit(RsrContext *context, uint32_t slot, Submission submission, RsrError *error) {
+    RsrFrame frame = submission.frame;
     const Plane *planes = slots[slot].planes;
     VkCommandBuffer commands = slots[slot].commands;
     VkCommandBufferBeginInfo begin = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO, NULL,
                                       VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT, NULL};
     check_vulkan(vk.BeginCommandBuffer(commands, &begin), "record");
-    RsrVulkanImages given = {.output = planes[OUTPUT].described};
-    RsrVulkanImage *places[OUTPUT] = {&given.colour, &given.depth, &given.motion_vectors, &given.reactive};
-    for (int i = 0; i < OUTPUT; i++) {
-        if (!inputs[i]) continue;
-        memcpy(planes[i].mapped, inputs[i], plane_bytes(i, images.format, frame.render_size));
-        upload(commands, &planes[i], frame.render_size);
-        *places[i] = planes[i].described;
+    RsrVulkanImage given[PLANE_COUNT] = {
+        [OUTPUT] = planes[OUTPUT].described, [MADE_MASK] = planes[MADE_MASK].described};
+    for (int i = 0; i < INPUT_COUNT; i++) {
+        if (!submission.inputs[i]) continue;
+        RsrSize size = plane_size(&images, i, &frame);
+        memcpy(planes[i].mapped, submission.inputs[i], plane_bytes(&images, i, size));
+        upload(commands, &planes[i], size);
+        given[i] = planes[i].described;
     }
+    RsrResult result = RSR_OK;
+    if (submission.inputs[OPAQUE_COLOUR]) {
+        change_use(commands, &planes[MADE_MASK], DISCARDED, STORED);
+        result = rsr_make_mask_vulkan(context, commands, &given[OPAQUE_COLOUR], &given[COLOUR], &given[MADE_MASK],
+                                      &submission.mask, error);
+        change_use(commands, &planes[MADE_MASK], STORED, SAMPLED);
+    }
+    RsrVulkanImages all = BY_PLANE(given, submission.inputs);
     RsrReprojection reprojection;
     if (frame.reprojection) {
         reprojection = *frame.reprojection;
@@ -214,7 +245,7 @@ static RsrResult submit(RsrContext *context, uint32_t slot, void *const *inputs,
 
     change_use(commands, &planes[OUTPUT], DISCARDED, STORED);
     stamp(commands, 2 * slot);
-    RsrResult result = rsr_dispatch_vulkan(context, commands, &given, &frame, error);
+    if (result == RSR_OK) result = rsr_dispatch_vulkan(context, commands, &all, &frame, error);
     stamp(commands, 2 * slot + 1);
     if (result == RSR_OK) download(commands, &planes[OUTPUT], frame.output_size);
     check_vulkan(vk.EndCommandBuffer(commands), "record");
@@ -226,7 +257,7 @@ static RsrResult submit(RsrContext *context, uint32_t slot, void *const *inputs,
 static double collect(uint32_t slot, void *output) {
     check_vulkan(vk.WaitForFences(device, 1, &slots[slot].fence, VK_TRUE, UINT64_MAX), "finish a frame");
     check_vulkan(vk.ResetFences(device, 1, &slots[slot].fence), "reset a fence");
-    memcpy(output, slots[slot].planes[OUTPUT].mapped, plane_bytes(OUTPUT, images.format, slots[slot].output));
+    memcpy(output, slots[slot].planes[OUTPUT].mapped, plane_bytes(&images, OUTPUT, slots[slot].output));
     if (!vk.timestamp_bits) return -1;
     uint64_t ticks[2];
     VkQueryResultFlags flags = VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT;
@@ -237,6 +268,7 @@ static double collect(uint32_t slot, void *output) {
 }
 
 static void close_device(void) {
+    if (lent) fail("%d allocations were not given back", lent);
     free_images();
     for (int slot = 0; slot < MAX_SLOTS; slot++) vk.DestroyFence(device, slots[slot].fence, NULL);
     vk.DestroyQueryPool(device, queries, NULL);

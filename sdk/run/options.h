@@ -1,18 +1,21 @@
 #ifndef RUN_OPTIONS_H
 #define RUN_OPTIONS_H
 
-#include "../include/rsr.h"
+#include "host.h"
 
 typedef struct {
-    const char *api, *bundle;
+    const char *api, *bundle, *clip;
+    Device device;
     RsrSize size, output; /* the output's is 0x0 if it was not given */
     float sharpness;      /* -1 if it was not given */
-    int device;           /* likewise */
     uint32_t noise;       /* frames to make up in place of stdin's */
-    bool half, half_storage, reactive, reprojection, time;
+    uint32_t planes;      /* a bit for each optional one that frames have */
+    bool half, half_storage, float_only, reprojection, pre_exposure, time;
+    RsrOptions images;
+    RsrMaskSettings mask;
 } Options;
 
-/* Ends the program if they are wrong, or ask for help. */
-Options read_options(int count, char **arguments);
+/* Ends the program if they are wrong, or ask for help. What they leave out of `images` is as in `defaults`. */
+Options read_options(int count, char **arguments, RsrOptions defaults);
 
 #endif

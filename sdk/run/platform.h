@@ -1,4 +1,4 @@
-/* What differs between Windows and the rest. */
+/* What differs between operating systems. Each has its own `main`, which calls `run`. */
 #ifndef RUN_PLATFORM_H
 #define RUN_PLATFORM_H
 
@@ -6,15 +6,19 @@
 
 #include "../include/rsr.h"
 
-/* The program itself. On every system its arguments are UTF-8, and its standard streams are binary. */
+/* Arguments and paths are in UTF-8, and the standard streams are binary. */
 int run(int count, char **arguments);
-FILE *open_for_reading(const char *path);
+FILE *open_file(const char *path, bool writing);
 
-/* Makes a context current, with no visible window. `device` is -1 for the system's choice. */
+/* With these two arguments. True if it succeeds. */
+bool run_program(const char *program, const char *first, const char *second);
+
+/* Makes a context current with no window, or ends the program. `device` is -1 for the first that will do. */
 RsrOpenGlLoader open_gl_context(bool es, int device);
 void close_gl_context(void);
 
-/* vkGetInstanceProcAddr, or NULL. */
-RsrFunction find_vulkan_loader(void);
+/* In a shared library. NULL if either is missing. */
+RsrFunction find_function(const char *path, const char *name);
+extern const char VULKAN_LOADER[];
 
 #endif

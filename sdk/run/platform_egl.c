@@ -1,21 +1,33 @@
 /* Linux and its kin. GL comes from an EGL device, so no display is needed. */
+#define _POSIX_C_SOURCE 200809L
 #define EGL_NO_X11
 #include <EGL/egl.h>
 #include <EGL/eglext.h>
 #include <dlfcn.h>
+#include <spawn.h>
 #include <string.h>
+#include <sys/wait.h>
 
 #include "host.h"
 #include "platform.h"
 
 enum { MAX_DEVICES = 16 };
 
+extern char **environ;
 static EGLDisplay display;
 static EGLContext context;
 
 int main(int count, char **arguments) { return run(count, arguments); }
 
-FILE *open_for_reading(const char *path) { return fopen(path, "rb"); }
+FILE *open_file(const char *path, bool writing) { return fopen(path, writing ? "wb" : "rb"); }
+
+bool run_program(const char *program, const char *first, const char *second) {
+    char *arguments[] = {(char *)program, (char *)first, (char *)second, NULL};
+    pid_t child;
+    int status = -1;
+    if (posix_spawnp(&child, program, NULL, NULL, arguments, environ) == 0) waitpid(child, &status, 0);
+    return status == 0;
+}
 
 static bool try_device(EGLDeviceEXT device, bool es) {
     const EGLint desktop[] = {EGL_CONTEXT_MAJOR_VERSION, 4, EGL_CONTEXT_MINOR_VERSION, 3, EGL_NONE};
@@ -43,9 +55,11 @@ void close_gl_context(void) {
     eglTerminate(display);
 }
 
-RsrFunction find_vulkan_loader(void) {
-    void *library = dlopen("libvulkan.so.1", RTLD_NOW);
-    void *symbol = library ? dlsym(library, "vkGetInstanceProcAddr") : NULL;
+const char VULKAN_LOADER[] = "libvulkan.so.1";
+
+RsrFunction find_function(const char *path, const char *name) {
+    void *library = dlopen(path, RTLD_NOW);
+    void *symbol = library ? dlsym(library, name) : NULL;
     RsrFunction function;
     memcpy(&function, &symbol, sizeof function);
     return function;

@@ -27,13 +27,25 @@ int wmain(int count, wchar_t **wide) {
     return run(count, arguments);
 }
 
-FILE *open_for_reading(const char *path) {
+/* The caller frees it. */
+static wchar_t *widened(const char *path) {
     int length = MultiByteToWideChar(CP_UTF8, 0, path, -1, NULL, 0);
     wchar_t *wide = allocate((size_t)length * sizeof *wide);
     MultiByteToWideChar(CP_UTF8, 0, path, -1, wide, length);
-    FILE *file = _wfopen(wide, L"rb");
+    return wide;
+}
+
+FILE *open_file(const char *path, bool writing) {
+    wchar_t *wide = widened(path);
+    FILE *file = _wfopen(wide, writing ? L"wb" : L"rb");
     free(wide);
     return file;
+}
+
+bool run_program(const char *program, const char *first, const char *second) {
+    (void)program, (void)first, (void)second;
+    fail("on Windows the library compiles HLSL itself; leave out --compiler");
+    return false;
 }
 
 /* WGL does not list the functions of OpenGL 1.1. */
@@ -70,7 +82,11 @@ void close_gl_context(void) {
     DestroyWindow(window);
 }
 
-RsrFunction find_vulkan_loader(void) {
-    HMODULE library = LoadLibraryA("vulkan-1.dll");
-    return library ? (RsrFunction)GetProcAddress(library, "vkGetInstanceProcAddr") : NULL;
+const char VULKAN_LOADER[] = "vulkan-1.dll";
+
+RsrFunction find_function(const char *path, const char *name) {
+    wchar_t *wide = widened(path);
+    HMODULE library = LoadLibraryW(wide);
+    free(wide);
+    return library ? (RsrFunction)GetProcAddress(library, name) : NULL;
 }

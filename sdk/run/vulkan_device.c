@@ -12,13 +12,13 @@ void check_vulkan(VkResult result, const char *doing) {
 }
 
 static void make_instance(VulkanDevice *vk) {
-    PFN_vkGetInstanceProcAddr find = (PFN_vkGetInstanceProcAddr)find_vulkan_loader();
+    PFN_vkGetInstanceProcAddr find = (PFN_vkGetInstanceProcAddr)find_function(VULKAN_LOADER, "vkGetInstanceProcAddr");
     if (!find) fail("there is no Vulkan loader; install your GPU's driver");
     VkApplicationInfo application = {.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .apiVersion = VK_API_VERSION_1_1};
     VkInstanceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO, .pApplicationInfo = &application};
     PFN_vkCreateInstance create = (PFN_vkCreateInstance)find(NULL, "vkCreateInstance");
     check_vulkan(create(&info, NULL, &vk->handles.instance), "find a driver");
-    vk->handles.get_instance_proc_addr = find;
+    vk->handles.get_instance_proc_addr = vk->GetInstanceProcAddr = find;
 #define X(name) vk->name = (PFN_vk##name)find(vk->handles.instance, "vk" #name);
     VULKAN_FUNCTIONS(X)
 #undef X
@@ -62,14 +62,15 @@ static bool has_extension(const VulkanDevice *vk, const char *name) {
 }
 
 static void make_device(VulkanDevice *vk) {
-    const char *extension = VK_KHR_SHADER_FLOAT16_INT8_EXTENSION_NAME;
+    const char *extensions[] = {VK_KHR_SHADER_FLOAT16_INT8_EXTENSION_NAME, VK_KHR_SHADER_FLOAT_CONTROLS_EXTENSION_NAME};
     VkPhysicalDeviceShaderFloat16Int8Features halves = {
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_FLOAT16_INT8_FEATURES};
     VkPhysicalDeviceFeatures2 offered = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2};
-    offered.pNext = has_extension(vk, extension) ? &halves : NULL;
+    offered.pNext = has_extension(vk, extensions[0]) ? &halves : NULL;
     vk->GetPhysicalDeviceFeatures2(vk->handles.physical_device, &offered);
     halves.shaderInt8 = VK_FALSE;
     vk->float16 = halves.shaderFloat16;
+    vk->handles.float_controls_enabled = vk->float16 && has_extension(vk, extensions[1]);
 
     /* No more than the library needs, so that validation would notice if it used anything else. */
     VkPhysicalDeviceFeatures features = {.shaderStorageImageExtendedFormats =
@@ -81,20 +82,40 @@ static void make_device(VulkanDevice *vk) {
         .pNext = vk->float16 ? &halves : NULL,
         .queueCreateInfoCount = 1,
         .pQueueCreateInfos = &queue,
-        .enabledExtensionCount = vk->float16 ? 1 : 0,
-        .ppEnabledExtensionNames = &extension,
+        .enabledExtensionCount = (uint32_t)vk->float16 + vk->handles.float_controls_enabled,
+        .ppEnabledExtensionNames = extensions,
         .pEnabledFeatures = &features,
     };
     check_vulkan(vk->CreateDevice(vk->handles.physical_device, &info, NULL, &vk->handles.device), "open the device");
     vk->GetDeviceQueue(vk->handles.device, vk->family, 0, &vk->queue);
 }
 
-void open_vulkan(VulkanDevice *vk, int number) {
+static const VulkanDevice *lessened;
+
+static VKAPI_ATTR void VKAPI_CALL get_least_properties(VkPhysicalDevice device,
+                                                       VkPhysicalDeviceProperties *properties) {
+    lessened->GetPhysicalDeviceProperties(device, properties);
+    VkPhysicalDeviceLimits *limits = &properties->limits;
+    limits->maxComputeSharedMemorySize = limits->maxUniformBufferRange = 16384;
+    limits->maxComputeWorkGroupInvocations = limits->maxComputeWorkGroupSize[0] = limits->maxPerStageResources = 128;
+    limits->maxPerStageDescriptorStorageBuffers = limits->maxPerStageDescriptorStorageImages = 4;
+    limits->maxStorageBufferRange = 1 << 27;
+    limits->maxImageDimension2D = 4096;
+}
+
+static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL find_least(VkInstance instance, const char *name) {
+    if (strcmp(name, "vkGetPhysicalDeviceProperties") == 0) return (PFN_vkVoidFunction)get_least_properties;
+    return lessened->GetInstanceProcAddr(instance, name);
+}
+
+void open_vulkan(VulkanDevice *vk, int number, bool least_limits) {
     make_instance(vk);
     vk->handles.physical_device = choose_device(vk, number);
     vk->GetPhysicalDeviceProperties(vk->handles.physical_device, &vk->properties);
     choose_family(vk);
     make_device(vk);
+    lessened = vk;
+    if (least_limits) vk->handles.get_instance_proc_addr = find_least;
 }
 
 VkDeviceMemory allocate_vulkan(const VulkanDevice *vk, VkMemoryRequirements needs, VkMemoryPropertyFlags wanted) {

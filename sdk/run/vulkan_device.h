@@ -24,6 +24,7 @@ typedef struct {
 #define X(name) PFN_vk##name name;
     VULKAN_FUNCTIONS(X)
 #undef X
+    PFN_vkGetInstanceProcAddr GetInstanceProcAddr;
     RsrVulkanDevice handles;
     VkPhysicalDeviceProperties properties;
     VkQueue queue;
@@ -33,7 +34,7 @@ typedef struct {
 
 /* Each ends the program if it fails. */
 void check_vulkan(VkResult result, const char *doing);
-void open_vulkan(VulkanDevice *vk, int number);
+void open_vulkan(VulkanDevice *vk, int number, bool least_limits);
 VkDeviceMemory allocate_vulkan(const VulkanDevice *vk, VkMemoryRequirements needs, VkMemoryPropertyFlags wanted);
 
 #endif

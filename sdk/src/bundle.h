@@ -2,13 +2,24 @@
  *
  * It is a Header, a Summary, the tables in the order of TABLES (each a count, then its records), and the blobs' bytes.
  * Every number is a little-endian word of 32 bits. docs/exports.md says what counts, resources, steps and bands mean.
+ *
+ * Format 1 had shorter records and no `uses`, which bundle_format1.c makes up for.
  */
 #ifndef RSR_BUNDLE_H
 #define RSR_BUNDLE_H
 
 #include "error.h"
 
-enum { BUNDLE_VERSION = 1, MAX_FRAME_WORDS = 64, MAX_STEP_RESOURCES = 16, MAX_HISTORIES = 8, MAX_BINDINGS = 16 };
+enum { BUNDLE_VERSION = 2, MAX_FRAME_WORDS = 64, MAX_STEP_USES = 16, MAX_STATES = 8, MAX_BINDINGS = 16 };
+enum { FORMAT_R8 = RSR_FORMAT_R11G11B10F + 1, FORMAT_COUNT, FORMAT_OTHER = FORMAT_COUNT };
+
+/* What is decided at creation. The first five have the values of RsrOptions. */
+enum { CHOICE_HDR, CHOICE_SRGB, CHOICE_ALPHA, CHOICE_DEPTH_KIND, CHOICE_FORMAT, CHOICE_ROUNDING, CHOICE_COUNT };
+
+/* It holds if the choice has a value whose bit is set. With no bits, it always does. */
+typedef struct {
+    uint32_t choice, values;
+} Condition;
 
 typedef struct {
     char magic[8];
@@ -22,13 +33,20 @@ typedef struct {
     uint32_t terms; /* a blob that ends with a 0 */
     uint32_t frame_bytes;
     float sharpness;
-    float depth_slope, depth_intercept; /* from the shaders' raw nearness to a clip z in 0..1 */
+    float near_plane, far_plane; /* or 0 */
+    uint32_t infinite_far, alpha;
+    uint32_t offered[CHOICE_COUNT]; /* a bit for each value that the shaders serve */
 } Summary;
 
 /* Consecutive records of a table, or bytes of the blobs. */
 typedef struct {
     uint32_t first, count;
 } Span;
+
+typedef struct {
+    Span bytes;
+    Condition when; /* a shader has this piece. So one serves every option */
+} Blob;
 
 /* A word of the `frame` uniform. It keeps `initial` unless the library knows its name. */
 typedef struct {
@@ -48,14 +66,26 @@ typedef struct {
 } Extent;
 
 enum { KIND_UNIFORM, KIND_STORAGE, KIND_TEXTURE, KIND_IMAGE, KIND_COUNT };
-enum { ROLE_SOURCE, ROLE_DEPTH, ROLE_MOTION, ROLE_REACTIVE, ROLE_TARGET, PICTURE_COUNT };
-enum { ROLE_FRAME = PICTURE_COUNT, ROLE_CONSTANT, ROLE_SCRATCH, ROLE_PERSISTENT, ROLE_COUNT };
+enum { ROLE_SOURCE, ROLE_DEPTH, ROLE_MOTION, ROLE_REACTIVE, ROLE_TARGET, ROLE_EXPOSURE, ROLE_TRANSPARENCY };
+enum { ROLE_TRUTH = ROLE_TRANSPARENCY + 1, ROLE_OPAQUE, PICTURE_COUNT };
+enum { ROLE_FRAME = PICTURE_COUNT, ROLE_CONSTANT, ROLE_SCRATCH, ROLE_STATE_BUFFER, ROLE_STATE_IMAGE, ROLE_READBACK };
 
 typedef struct {
-    uint32_t kind, role, opengl_binding, vulkan_binding;
-    uint32_t identity; /* a constant's blob, or which history a persistent buffer is: plans share both */
+    uint32_t role;
+    uint32_t identity; /* a constant's blob, or which state it is: plans share both */
     Span extents;
+
+    /* A state image is one of a pair that swaps after each frame: side 0 is the last frame's, and 1 is this one's.
+     * Its width and height are `scale` times the counts of its one extent. */
+    uint32_t format, side, scale;
 } Resource;
+
+/* A resource as one step binds it. */
+typedef struct {
+    uint32_t resource; /* among the plan's */
+    uint32_t kind, filtered;
+    uint32_t opengl_binding, vulkan_binding; /* the second is also Direct3D's register */
+} Use;
 
 typedef struct {
     Span pieces; /* indices of blobs, which are joined. Shaders share most of their text */
@@ -65,7 +95,8 @@ typedef struct {
 typedef struct {
     uint32_t shader;
     Count across, down;
-    Span resources; /* indices, among the plan's */
+    Span uses; /* the first is of the `frame` uniform */
+    Condition when;
 } Step;
 
 typedef struct {
@@ -73,17 +104,21 @@ typedef struct {
     uint32_t banded;
 } Pass;
 
-enum { PRECISION_FLOAT, PRECISION_HALF_STORAGE, PRECISION_HALF };
+/* Beside upscaling, plans clear the state, make a reactive mask, and copy pictures for a recording. */
+enum { PURPOSE_UPSCALE, PURPOSE_CLEAR, PURPOSE_MASK, PURPOSE_RECORD };
+enum { TIER_USUAL, TIER_LEAST, TIER_COUNT }; /* the second keeps within the limits that every device has */
 
 typedef struct {
     uint32_t api, precision, features;
     Span resources, steps, passes;
     Count rows;
     uint32_t min_rows, margin_rows, margin_out_rows, scratch_limit;
+    uint32_t purpose, tier;
+    uint32_t optional_features; /* which it also serves, as the `frame` uniform says */
 } Plan;
 
 #define TABLES(X)          \
-    X(Span, blobs)         \
+    X(Blob, blobs)         \
     X(uint32_t, indices)   \
     X(Field, fields)       \
     X(Extent, extents)     \
@@ -91,10 +126,12 @@ typedef struct {
     X(Shader, shaders)     \
     X(Step, steps)         \
     X(Pass, passes)        \
-    X(Plan, plans)
+    X(Plan, plans)         \
+    X(Use, uses)
 
 /* Once it is open, every index in it is known to be in range. */
 typedef struct {
+    uint32_t version;
     Summary summary;
 #define X(Record, table) Record *table;
     TABLES(X)
@@ -110,13 +147,31 @@ typedef struct {
 
 #define EACH_IN(index, span) for (uint32_t index = (span).first; index < (span).first + (span).count; index++)
 
+static inline bool within(Span span, size_t total) { return span.first <= total && span.count <= total - span.first; }
+
+static inline bool holds(Condition condition, const uint32_t *choices) {
+    return !condition.values || condition.values >> choices[condition.choice] & 1;
+}
+
 /* Close it whether or not this succeeds. */
 RsrResult rsr_open_bundle(Bundle *bundle, const void *bytes, size_t size, RsrError *error);
 void rsr_close_bundle(Bundle *bundle);
 
 uint32_t rsr_checksum(const unsigned char *bytes, size_t size);
 
-/* The caller frees it. NULL if memory runs out. */
-void *rsr_shader_code(const Bundle *bundle, const Shader *shader, size_t *size);
+/* It ends with a 0 that `size` does not count, and the caller frees it. NULL if memory runs out. */
+void *rsr_shader_code(const Bundle *bundle, const Shader *shader, const uint32_t *choices, size_t *size);
+
+/* The bytes of each record in a file. */
+typedef struct {
+    size_t summary;
+#define X(Record, table) size_t table;
+    TABLES(X)
+#undef X
+} RecordSizes;
+
+/* bundle_format1.c. Records are read at its sizes, with zeros after them, and then upgraded in place. */
+extern const RecordSizes rsr_format1_sizes;
+RsrResult rsr_upgrade_format1(Bundle *bundle, RsrError *error);
 
 #endif

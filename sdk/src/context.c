@@ -1,66 +1,56 @@
-/* A context's life: choosing its plans, sizing it, and ending it. */
+/* A context's life: opening it, sizing it, and ending it. */
 #include "context.h"
 
 #include <stdlib.h>
 
-static bool has_plans(const Bundle *bundle, RsrApi api, uint32_t precision) {
-    for (uint32_t i = 0; i < bundle->count.plans; i++)
-        if (bundle->plans[i].api == (uint32_t)api && bundle->plans[i].precision == precision) return true;
-    return false;
-}
+enum { DEFAULT_FRAMES_IN_FLIGHT = 8 };
 
-static RsrResult choose_plans(Bundle *bundle, const RsrSettings *settings, RsrApi api, bool float16, RsrError *error) {
-    uint32_t precision = settings->half_precision ? PRECISION_HALF_STORAGE : PRECISION_FLOAT;
-    if (settings->half_precision && float16 && has_plans(bundle, api, PRECISION_HALF)) precision = PRECISION_HALF;
-    if (!has_plans(bundle, api, precision))
-        return rsr_fail(error, RSR_ERROR_DEVICE,
-                        "the bundle has no shaders for this API; OpenGL ES writes only rgba8, rgba16f and rgba32f");
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < bundle->count.plans; i++) {
-        Plan plan = bundle->plans[i];
-        if (plan.api == (uint32_t)api && plan.precision == precision && !(plan.features & settings->unused_features))
-            bundle->plans[kept++] = plan;
+/* Each step that may run gets a set of descriptors for each frame in flight. */
+static RsrResult number_sets(RsrContext *context, RsrError *error) {
+    context->steps = calloc(context->bundle.count.steps, sizeof *context->steps);
+    if (!context->steps) return OUT_OF_HOST_MEMORY(error);
+    EACH_PLAN (plan, &context->bundle) {
+        EACH_IN (i, plan->steps) {
+            context->steps[i].first_set = context->set_count;
+            context->set_count += context->slots;
+        }
     }
-    bundle->count.plans = kept;
-    if (!kept)
-        return rsr_fail(error, RSR_ERROR_ARGUMENT,
-                        "unused_features leaves nothing to run; keep motion vectors or reprojection");
     return RSR_OK;
 }
 
-RsrResult rsr_open(RsrContext *context, const RsrSettings *settings, RsrApi api, bool may_have_float16,
-                   RsrError *error) {
+RsrResult rsr_open(RsrContext *context, const RsrSettings *settings, RsrError *error) {
     if (!settings) return rsr_fail(error, RSR_ERROR_ARGUMENT, "settings is NULL");
-    context->api = api;
+    TRY(CHECK_RESERVED(settings, error));
+    if (context->slots > MAX_FRAMES_IN_FLIGHT)
+        return rsr_fail(error, RSR_ERROR_ARGUMENT, "frames_in_flight is over %d", MAX_FRAMES_IN_FLIGHT);
+    if (!context->slots) context->slots = DEFAULT_FRAMES_IN_FLIGHT;
+    Bundle *bundle = &context->bundle;
+    TRY(rsr_open_bundle(bundle, settings->bundle, settings->bundle_size, error));
+    context->options = settings->options ? *settings->options : rsr_default_options(&bundle->summary);
+    context->unused_features = settings->unused_features;
     context->scratch_limit = settings->scratch_limit;
-    TRY(rsr_open_bundle(&context->bundle, settings->bundle, settings->bundle_size, error));
-    TRY(choose_plans(&context->bundle, settings, api, may_have_float16 && settings->float16_enabled, error));
-    rsr_start_uniform(&context->uniform, &context->bundle);
-    TRY(rsr_place_weights(context, error));
-    return rsr_lay_out(context, settings->max_render_size, settings->display_size, &context->layout, error);
+    context->choices[CHOICE_ROUNDING] = context->limits.rounds_halves;
+    TRY(rsr_choose(bundle, &context->options, context->api, context->choices, error));
+    TRY(rsr_choose_plans(bundle, settings, context->api, &context->limits, &context->precision, error));
+    rsr_start_uniform(&context->uniform, bundle, &context->options, context->api);
+    TRY(number_sets(context, error));
+    TRY(rsr_gather_weights(&context->weights, bundle, error));
+    return rsr_lay_out(&context->layout, bundle, &context->limits, settings->max_render_size, settings->display_size,
+                       context->scratch_limit, error);
 }
 
 static void close_context(RsrContext *context) {
     rsr_close_bundle(&context->bundle);
-    free(context->weights);
+    rsr_free_weights(&context->weights);
+    free(context->steps);
 }
 
-RsrResult rsr_check_shaders(const RsrContext *context, RsrError *error) {
-    const Bundle *bundle = &context->bundle;
-    const Limits *limits = &context->limits;
-    EACH_PLAN (plan, context) {
+static RsrResult make_steps(RsrContext *context, RsrError *error) {
+    EACH_PLAN (plan, &context->bundle) {
         EACH_IN (i, plan->steps) {
-            const Shader *shader = &bundle->shaders[bundle->steps[i].shader];
-            if (shader->shared_bytes > limits->shared_bytes || shader->group_size > limits->group_size)
-                return rsr_fail(error, RSR_ERROR_DEVICE,
-                                "a shader needs %u bytes of shared memory and %u items, and the device has %u and %u",
-                                (unsigned)shader->shared_bytes, (unsigned)shader->group_size,
-                                (unsigned)limits->shared_bytes, (unsigned)limits->group_size);
-            uint32_t buffers = 0;
-            EACH_IN (j, bundle->steps[i].resources) buffers += listed_resource(bundle, plan, j)->kind == KIND_STORAGE;
-            if (buffers > limits->storage_buffers)
-                return rsr_fail(error, RSR_ERROR_DEVICE, "a shader needs %u storage buffers, and the device has %u",
-                                (unsigned)buffers, (unsigned)limits->storage_buffers);
+            const Step *step = &context->bundle.steps[i];
+            if (holds(step->when, context->choices))
+                TRY(context->backend->make_step(context, step, context->steps[i].first_set, error));
         }
     }
     return RSR_OK;
@@ -68,6 +58,7 @@ RsrResult rsr_check_shaders(const RsrContext *context, RsrError *error) {
 
 RsrResult rsr_finish_creation(RsrContext *context, RsrResult result, const RsrSettings *settings, RsrContext **created,
                               RsrError *error) {
+    if (result == RSR_OK) result = make_steps(context, error);
     if (result == RSR_OK) result = rsr_resize(context, settings->max_render_size, settings->display_size, error);
     context->bundle.data = NULL; /* the caller may free it now */
     if (result != RSR_OK) rsr_destroy(context);
@@ -75,27 +66,47 @@ RsrResult rsr_finish_creation(RsrContext *context, RsrResult result, const RsrSe
     return result;
 }
 
+RsrPrecision rsr_precision(const RsrContext *context) { return context ? context->precision : RSR_PRECISION_FLOAT; }
+
+static void size_small_buffers(const RsrContext *context, Layout *layout) {
+    uint64_t uniforms = layout->most_bands + RECORDED_PLANES + 2; /* clearing and a mask take one each */
+    layout->bytes[BUFFER_FRAME] =
+        ALIGNMENT * (rsr_api_traits[context->api].keeps_frames ? uniforms * context->slots : 1);
+    layout->bytes[BUFFER_WEIGHTS] = context->weights.size;
+}
+
 RsrResult rsr_memory_needed(const RsrSettings *settings, RsrApi api, RsrMemory *memory, RsrError *error) {
-    if (!memory) return rsr_fail(error, RSR_ERROR_ARGUMENT, "memory is NULL");
-    RsrContext context = {0};
-    RsrResult result = rsr_open(&context, settings, api, true, error);
+    if (!memory || (uint32_t)api >= API_COUNT)
+        return rsr_fail(error, RSR_ERROR_ARGUMENT, "memory is NULL, or there is no such API");
+    const uint32_t any = UINT32_MAX;
+    bool float16 = api != RSR_API_VULKAN || (settings && settings->float16_enabled);
+    RsrContext context = {.api = api, .limits = {{any, any}, any, any, {any, any}, any, any, any, any, float16, false}};
+    RsrResult result = rsr_open(&context, settings, error);
     if (result == RSR_OK) {
-        memory->weights = context.weight_bytes;
-        memory->scratch = context.layout.scratch_bytes;
-        memory->history = context.layout.history_bytes;
-        memory->total = memory->weights + memory->scratch + memory->history + context.bundle.summary.frame_bytes;
+        size_small_buffers(&context, &context.layout);
+        memory->weights = context.layout.bytes[BUFFER_WEIGHTS];
+        memory->scratch = context.layout.bytes[BUFFER_SCRATCH];
+        memory->history = rsr_state_bytes(&context.layout);
+        memory->total = memory->weights + memory->scratch + memory->history + context.layout.bytes[BUFFER_FRAME];
     }
     close_context(&context);
     return result;
 }
 
-/* No smaller frame launches more groups than the largest does in one band. */
-static RsrResult check_groups(const RsrContext *context, const Job *largest, RsrError *error) {
-    EACH_IN (i, largest->plan->steps) {
-        const Step *step = &context->bundle.steps[i];
-        if (rsr_count(step->across, &largest->bands.whole) > context->limits.groups[0] ||
-            rsr_count(step->down, &largest->bands.whole) > context->limits.groups[1])
-            return rsr_fail(error, RSR_ERROR_DEVICE, "these sizes need more work-groups than the device can launch");
+static void drop_objects(RsrContext *context, const Objects *objects) {
+    for (int i = 0; i < BUFFER_COUNT; i++)
+        if (objects->buffers[i]) context->backend->drop(context, objects->buffers[i]);
+    for (int i = 0; i < IMAGE_COUNT; i++)
+        if (objects->images[i]) context->backend->drop(context, objects->images[i]);
+}
+
+static RsrResult make_objects(RsrContext *context, const Layout *layout, Objects *objects, RsrError *error) {
+    const Backend *backend = context->backend;
+    for (uint32_t i = 0; i < BUFFER_COUNT; i++)
+        if (layout->bytes[i]) TRY(backend->make_buffer(context, i, layout->bytes[i], &objects->buffers[i], error));
+    for (int i = 0; i < IMAGE_COUNT; i++) {
+        StateImage image = layout->state_images[i / 2];
+        if (image.size.width) TRY(backend->make_image(context, image.format, image.size, &objects->images[i], error));
     }
     return RSR_OK;
 }
@@ -103,21 +114,24 @@ static RsrResult check_groups(const RsrContext *context, const Job *largest, Rsr
 RsrResult rsr_resize(RsrContext *context, RsrSize max_render_size, RsrSize display_size, RsrError *error) {
     if (!context) return rsr_fail(error, RSR_ERROR_ARGUMENT, "the context is NULL");
     Layout layout;
-    TRY(rsr_lay_out(context, max_render_size, display_size, &layout, error));
-    EACH_PLAN (plan, context) {
-        Job largest = rsr_make_job(context, plan, layout.max_render, layout.display);
-        TRY(check_groups(context, &largest, error));
-        TRY(rsr_check_memory(context, &layout, &largest, error));
-    }
-    uint64_t size = layout.history_bytes + layout.scratch_bytes;
-    TRY(context->backend->allocate(context, size ? size : ALIGNMENT, error));
+    TRY(rsr_lay_out(&layout, &context->bundle, &context->limits, max_render_size, display_size, context->scratch_limit,
+                    error));
+    size_small_buffers(context, &layout);
+    Objects objects = {{NULL}, {NULL}};
+    RsrResult result = make_objects(context, &layout, &objects, error);
+    drop_objects(context, result == RSR_OK ? &context->objects : &objects);
+    TRY(result);
+    context->objects = objects;
     context->layout = layout;
+    context->frame_offset = 0;
     context->history_size = (RsrSize){0, 0};
     return RSR_OK;
 }
 
 void rsr_destroy(RsrContext *context) {
     if (!context) return;
+    if (context->observer) context->observer->discard(context);
+    drop_objects(context, &context->objects);
     if (context->backend) context->backend->release(context);
     close_context(context);
     free(context);

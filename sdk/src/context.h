@@ -2,94 +2,127 @@
 #ifndef RSR_CONTEXT_H
 #define RSR_CONTEXT_H
 
-#include "schedule.h"
+#include "memory.h"
 #include "uniform.h"
 
-enum { ALIGNMENT = 256 }; /* the most that any API asks of a buffer's offset */
-enum { BUFFER_FRAME, BUFFER_WEIGHTS, BUFFER_WORK, BUFFER_COUNT };
+enum { MAX_FRAMES_IN_FLIGHT = 64, RECORDED_PLANES = 6, IMAGE_COUNT = 2 * MAX_STATES };
 
-/* Where a resource lies. The work buffer holds the histories, then the scratch. */
+typedef struct Object Object; /* a back end's buffer or image */
+
+/* One of the caller's images. */
 typedef struct {
-    uint32_t buffer;
-    uint64_t offset, size;
-} Range;
+    const void *given; /* the back end's description of it, or NULL if there is none */
+    uint64_t identity;
+    RsrSize size;
+    uint32_t format;
+    bool srgb;
+} Picture;
+
+/* The fields that every API's struct of images has, in the order of their roles. */
+#define BY_ROLE(images)                                                                                            \
+    {                                                                                                              \
+        images->colour, images->depth, images->motion_vectors, images->reactive, images->output, images->exposure, \
+            images->transparency, images->truth                                                                    \
+    }
 
 typedef struct {
-    uint64_t range[2]; /* of a uniform and of a storage buffer */
-    uint32_t shared_bytes, group_size, groups[2];
-    uint32_t storage_buffers; /* in one shader */
-} Limits;
-
-/* A plan at one size of frame. */
-typedef struct {
-    const Plan *plan;
-    Bands bands;
-} Job;
+    const Use *use;
+    const Picture *picture; /* or else */
+    Object *object;
+    Range range;     /* of a buffer */
+    uint32_t format; /* of an image */
+} Binding;
 
 typedef struct {
-    /* Replaces the work buffer, or fails and keeps it. */
-    RsrResult (*allocate)(RsrContext *context, uint64_t size, RsrError *error);
-    void (*write_frame)(RsrContext *context, const uint32_t *words);
-    /* A step sees all that earlier ones wrote. */
-    void (*launch)(RsrContext *context, const Job *job, uint32_t step, uint32_t across, uint32_t down);
+    uint32_t shader, across, down;
+    uint32_t set;    /* of descriptors: no unfinished call has the same */
+    bool writes_set; /* later launches of the step in this call bind the same things */
+    uint32_t count;
+    Binding bindings[MAX_STEP_USES];
+} Launch;
+
+typedef struct {
+    /* Readies the step's shader, and `slots` sets of descriptors from `first_set`. */
+    RsrResult (*make_step)(RsrContext *context, const Step *step, uint32_t first_set, RsrError *error);
+    /* Drop what these make even if they fail, unless it is NULL. */
+    RsrResult (*make_buffer)(RsrContext *context, uint32_t buffer, uint64_t size, Object **made, RsrError *error);
+    RsrResult (*make_image)(RsrContext *context, uint32_t format, RsrSize size, Object **made, RsrError *error);
+    void (*drop)(RsrContext *context, Object *object);
+    /* From a readback buffer, whose dispatch has finished. The bytes last until it is dropped; NULL if it fails. */
+    const void *(*read)(RsrContext *context, Object *buffer, uint64_t size);
     void (*release)(RsrContext *context);
+
+    /* These record commands, and cannot fail. */
+    void (*start)(RsrContext *context); /* fills the weights, and readies the state images, whose content is lost */
+    void (*write_frame)(RsrContext *context, uint64_t offset);
+    void (*launch)(RsrContext *context, const Launch *launch); /* it sees all that earlier ones wrote */
 } Backend;
 
-/* The memory for some largest sizes. */
+/* All that a resize replaces. */
 typedef struct {
-    RsrSize max_render, display;
-    Range histories[MAX_HISTORIES];
-    uint64_t history_bytes, scratch_bytes;
-} Layout;
+    Object *buffers[BUFFER_COUNT], *images[IMAGE_COUNT]; /* pair by pair */
+} Objects;
+
+/* A frame that has passed every check. */
+typedef struct {
+    const Picture *pictures;
+    const RsrFrame *frame;
+    Job job;
+    bool reset;
+} Dispatch;
+
+/* What the recorder's own struct begins with, so that nothing else refers to its file. */
+typedef struct {
+    void (*observe)(RsrContext *context, const Dispatch *dispatch);
+    void (*discard)(RsrContext *context);
+} Observer;
+
+typedef struct {
+    uint32_t first_set, slot;
+    uint64_t call; /* that last launched it */
+} StepState;
 
 struct RsrContext {
     const Backend *backend;
-    Bundle bundle; /* only the plans that it may run are left in it */
     RsrApi api;
     Limits limits;
+    uint32_t slots; /* frames in flight */
+
+    Bundle bundle; /* only the plans that it may run are left in it */
+    RsrOptions options;
+    uint32_t choices[CHOICE_COUNT], unused_features, scratch_limit;
+    RsrPrecision precision;
+    Weights weights;
     Uniform uniform;
-    Range *weights; /* for each blob; most have no size */
-    uint64_t weight_bytes;
-    uint32_t scratch_limit;
+    StepState *steps; /* for each of the bundle's */
+    uint32_t set_count;
+
     Layout layout;
-    RsrSize history_size; /* of the output that the histories describe, if any */
+    Objects objects;
+    uint64_t frame_offset; /* of the latest uniform in its buffer */
+    uint64_t calls;
+    uint32_t swaps;
+    RsrSize history_size;  /* of the output that the state describes; 0x0 before the first frame */
+    RsrVector last_jitter; /* in render widths and heights */
+    Observer *observer;
 };
 
-typedef struct {
-    bool given, srgb, has_output_format;
-    RsrSize size;
-    uint64_t identity;
-} Picture;
-
-#define EACH_PLAN(plan, context)                                                                                     \
-    for (const Plan *plan = (context)->bundle.plans; plan < (context)->bundle.plans + (context)->bundle.count.plans; \
-         plan++)
-
-static inline uint64_t aligned(uint64_t size) { return (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT; }
-
-/* The resource that a step lists at `index` of the bundle's indices. */
-static inline const Resource *listed_resource(const Bundle *bundle, const Plan *plan, uint32_t index) {
-    return &bundle->resources[plan->resources.first + bundle->indices[index]];
-}
-
-/* context.c. Creation is rsr_open, the back end's own setup, then rsr_finish_creation with the result so far. */
-RsrResult rsr_open(RsrContext *context, const RsrSettings *settings, RsrApi api, bool may_have_float16,
-                   RsrError *error);
-RsrResult rsr_check_shaders(const RsrContext *context, RsrError *error);
+/* context.c. A back end sets the first four fields, calls rsr_open, does its own setup, and then calls
+ * rsr_finish_creation with the result so far. */
+RsrResult rsr_open(RsrContext *context, const RsrSettings *settings, RsrError *error);
 RsrResult rsr_finish_creation(RsrContext *context, RsrResult result, const RsrSettings *settings, RsrContext **created,
                               RsrError *error);
 
-/* memory.c */
-RsrResult rsr_place_weights(RsrContext *context, RsrError *error);
-RsrResult rsr_lay_out(const RsrContext *context, RsrSize max_render, RsrSize display, Layout *layout, RsrError *error);
-RsrResult rsr_check_memory(const RsrContext *context, const Layout *layout, const Job *job, RsrError *error);
-Job rsr_make_job(const RsrContext *context, const Plan *plan, RsrSize render, RsrSize output);
-Range rsr_range(const RsrContext *context, const Job *job, const Resource *resource);
-
-/* dispatch.c */
+/* dispatch.c. Every check comes first, so a call that fails has recorded nothing. */
 extern const char *const rsr_picture_names[PICTURE_COUNT];
 bool rsr_takes_picture(const RsrContext *context, uint32_t role);
-RsrResult rsr_prepare(RsrContext *context, const Picture *pictures, const RsrFrame *frame, Job *job, RsrError *error);
-void rsr_run(RsrContext *context, const Job *job);
+RsrResult rsr_dispatch(RsrContext *context, const Picture *pictures, const RsrFrame *frame, RsrError *error);
+RsrResult rsr_make_mask(RsrContext *context, const Picture *pictures, const RsrMaskSettings *settings, RsrError *error);
+
+/* launch.c. A step is one of the job's plan. The readback buffer is for a recording's. */
+void rsr_write_frame(RsrContext *context, const Geometry *band);
+void rsr_launch(RsrContext *context, const Job *job, uint32_t step, const Geometry *band, const Picture *pictures,
+                const Binding *readback);
+void rsr_run(RsrContext *context, const Job *job, const Picture *pictures);
 
 #endif

@@ -1,43 +1,48 @@
-/* Where each buffer of a plan lies. Plans share their weights and histories, and take turns at the scratch. */
-#include "context.h"
+#include "memory.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-enum { MAX_RENDER_SIDE = 16384, MAX_DISPLAY_SIDE = 32768 };
+enum { MAX_RENDER_SIDE = 16384, MAX_DISPLAY_SIDE = 32768, MAX_WEIGHT_BYTES = 1 << 28 };
 
 static uint64_t larger(uint64_t a, uint64_t b) { return a > b ? a : b; }
+static uint64_t lesser(uint64_t a, uint64_t b) { return a < b ? a : b; }
 
-RsrResult rsr_place_weights(RsrContext *context, RsrError *error) {
-    const Bundle *bundle = &context->bundle;
-    context->weights = calloc(bundle->count.blobs, sizeof *context->weights);
-    if (!context->weights) return OUT_OF_HOST_MEMORY(error);
-    context->weight_bytes = ALIGNMENT; /* no API makes an empty buffer */
-    EACH_PLAN (plan, context) {
+RsrResult rsr_gather_weights(Weights *weights, const Bundle *bundle, RsrError *error) {
+    weights->ranges = calloc(bundle->count.blobs, sizeof *weights->ranges);
+    if (!weights->ranges) return OUT_OF_HOST_MEMORY(error);
+    weights->size = ALIGNMENT; /* no API makes an empty buffer */
+    EACH_PLAN (plan, bundle) {
         EACH_IN (i, plan->resources) {
             const Resource *resource = &bundle->resources[i];
-            if (resource->role != ROLE_CONSTANT || context->weights[resource->identity].size) continue;
-            uint32_t size = bundle->blobs[resource->identity].count;
-            context->weights[resource->identity] = (Range){BUFFER_WEIGHTS, context->weight_bytes, size};
-            context->weight_bytes += aligned(size);
+            if (resource->role != ROLE_CONSTANT || weights->ranges[resource->identity].size) continue;
+            uint32_t size = bundle->blobs[resource->identity].bytes.count;
+            weights->ranges[resource->identity] = (Range){BUFFER_WEIGHTS, weights->size, size};
+            weights->size += aligned(size);
         }
+    }
+    weights->bytes = weights->size <= MAX_WEIGHT_BYTES ? calloc((size_t)weights->size, 1) : NULL;
+    if (!weights->bytes) return OUT_OF_HOST_MEMORY(error);
+    for (uint32_t i = 0; i < bundle->count.blobs; i++) {
+        Range range = weights->ranges[i];
+        memcpy(weights->bytes + range.offset, bundle->data + bundle->blobs[i].bytes.first, (size_t)range.size);
     }
     return RSR_OK;
 }
 
-static uint64_t scratch_limit(const RsrContext *context, const Plan *plan) {
-    bool lowered = context->scratch_limit && context->scratch_limit < plan->scratch_limit;
-    return lowered ? context->scratch_limit : plan->scratch_limit;
+void rsr_free_weights(Weights *weights) {
+    free(weights->ranges);
+    free(weights->bytes);
 }
 
-Job rsr_make_job(const RsrContext *context, const Plan *plan, RsrSize render, RsrSize output) {
-    return (Job){plan, rsr_cut_bands(&context->bundle, plan, render, output, scratch_limit(context, plan))};
+Job rsr_make_job(const Bundle *bundle, const Layout *layout, const Plan *plan, RsrSize render, RsrSize output) {
+    return (Job){plan, rsr_cut_bands(bundle, plan, render, output, lesser(layout->scratch_limit, plan->scratch_limit))};
 }
 
 /* A smaller frame in fewer bands may come closer to the limit than the largest does, and must find its memory there. */
-static uint64_t scratch_for_any_frame(const RsrContext *context, const Job *largest) {
-    const Bundle *bundle = &context->bundle;
+static uint64_t scratch_for_any_frame(const Bundle *bundle, const Layout *layout, const Job *largest) {
     const Plan *plan = largest->plan;
-    uint64_t padding = 0, limit = scratch_limit(context, plan);
+    uint64_t padding = 0, limit = lesser(layout->scratch_limit, plan->scratch_limit);
     EACH_IN (i, plan->resources) padding += bundle->resources[i].role == ROLE_SCRATCH ? ALIGNMENT : 0;
     uint64_t whole = rsr_scratch_bytes(bundle, plan, &largest->bands.whole);
     if (whole <= limit) return aligned(whole + padding);
@@ -52,7 +57,47 @@ static uint64_t scratch_for_any_frame(const RsrContext *context, const Job *larg
     return aligned(larger(larger(limit, least), rsr_scratch_bytes(bundle, plan, &largest->bands.tallest)) + padding);
 }
 
-RsrResult rsr_lay_out(const RsrContext *context, RsrSize max_render, RsrSize display, Layout *layout, RsrError *error) {
+/* No band is thinner than half of the plan's least. */
+static uint32_t bands_of_any_frame(const Bundle *bundle, const Layout *layout, const Job *largest) {
+    const Plan *plan = largest->plan;
+    uint64_t whole = rsr_scratch_bytes(bundle, plan, &largest->bands.whole);
+    if (whole <= lesser(layout->scratch_limit, plan->scratch_limit)) return 1;
+    return plan->passes.count * (2 * largest->bands.whole.band_rows / plan->min_rows + 1);
+}
+
+static void add_state(Layout *layout, const Bundle *bundle, const Resource *resource, const Geometry *whole) {
+    if (resource->role == ROLE_STATE_BUFFER) {
+        Range *range = &layout->state_buffers[resource->identity];
+        range->size = larger(range->size, rsr_resource_bytes(bundle, resource, whole));
+    } else if (resource->role == ROLE_STATE_IMAGE) {
+        const Extent *extent = &bundle->extents[resource->extents.first];
+        RsrSize size = {resource->scale * rsr_count(extent->across, whole),
+                        resource->scale * rsr_count(extent->down, whole)};
+        layout->state_images[resource->identity] = (StateImage){resource->format, size};
+    }
+}
+
+/* No smaller frame launches more groups than the largest does in one band. */
+static RsrResult check_largest(const Bundle *bundle, const Layout *layout, const Limits *limits, const Plan *plan,
+                               RsrError *error) {
+    Job largest = rsr_make_job(bundle, layout, plan, layout->max_render, layout->display);
+    EACH_IN (i, plan->steps) {
+        if (rsr_count(bundle->steps[i].across, &largest.bands.whole) > limits->groups[0] ||
+            rsr_count(bundle->steps[i].down, &largest.bands.whole) > limits->groups[1])
+            return rsr_fail(error, RSR_ERROR_DEVICE, "these sizes need more work-groups than the device can launch");
+    }
+    EACH_IN (i, plan->resources) {
+        if (bundle->resources[i].role != ROLE_STATE_IMAGE) continue;
+        RsrSize size = layout->state_images[bundle->resources[i].identity].size;
+        if (!size.width || !size.height || larger(size.width, size.height) > limits->image_side)
+            return rsr_fail(error, RSR_ERROR_DEVICE, "the device's images have at most %u pixels a side",
+                            (unsigned)limits->image_side);
+    }
+    return rsr_check_job(bundle, layout, limits, &largest, error);
+}
+
+RsrResult rsr_lay_out(Layout *layout, const Bundle *bundle, const Limits *limits, RsrSize max_render, RsrSize display,
+                      uint32_t scratch_limit, RsrError *error) {
     if (!max_render.width || !max_render.height || max_render.width > display.width ||
         max_render.height > display.height || larger(max_render.width, max_render.height) > MAX_RENDER_SIDE ||
         larger(display.width, display.height) > MAX_DISPLAY_SIDE)
@@ -61,55 +106,64 @@ RsrResult rsr_lay_out(const RsrContext *context, RsrSize max_render, RsrSize dis
                         "second from the first to %d",
                         (unsigned)max_render.width, (unsigned)max_render.height, (unsigned)display.width,
                         (unsigned)display.height, MAX_RENDER_SIDE, MAX_DISPLAY_SIDE);
-    const Bundle *bundle = &context->bundle;
     *layout = (Layout){.max_render = max_render, .display = display};
-    EACH_PLAN (plan, context) {
-        Job largest = rsr_make_job(context, plan, max_render, display);
-        layout->scratch_bytes = larger(layout->scratch_bytes, scratch_for_any_frame(context, &largest));
-        EACH_IN (i, plan->resources) {
-            const Resource *resource = &bundle->resources[i];
-            if (resource->role != ROLE_PERSISTENT) continue;
-            Range *history = &layout->histories[resource->identity];
-            history->size = larger(history->size, rsr_resource_bytes(bundle, resource, &largest.bands.whole));
-        }
+    layout->scratch_limit = lesser(scratch_limit ? scratch_limit : UINT32_MAX, limits->range[KIND_STORAGE]);
+    uint64_t *scratch = &layout->bytes[BUFFER_SCRATCH], *state = &layout->bytes[BUFFER_STATE];
+    EACH_PLAN (plan, bundle) {
+        Job largest = rsr_make_job(bundle, layout, plan, max_render, display);
+        *scratch = larger(*scratch, scratch_for_any_frame(bundle, layout, &largest));
+        layout->most_bands = (uint32_t)larger(layout->most_bands, bands_of_any_frame(bundle, layout, &largest));
+        EACH_IN (i, plan->resources) add_state(layout, bundle, &bundle->resources[i], &largest.bands.whole);
     }
-    for (int i = 0; i < MAX_HISTORIES; i++) {
-        layout->histories[i].buffer = BUFFER_WORK;
-        layout->histories[i].offset = layout->history_bytes;
-        layout->history_bytes += aligned(layout->histories[i].size);
+    for (Range *range = layout->state_buffers; range < layout->state_buffers + MAX_STATES; range++) {
+        *range = (Range){BUFFER_STATE, *state, range->size};
+        *state += aligned(range->size);
     }
+    EACH_PLAN (plan, bundle) TRY(check_largest(bundle, layout, limits, plan, error));
     return RSR_OK;
 }
 
-static Range find_range(const RsrContext *context, const Layout *layout, const Job *job, const Resource *resource) {
-    const Bundle *bundle = &context->bundle;
-    if (resource->role == ROLE_FRAME) return (Range){BUFFER_FRAME, 0, bundle->summary.frame_bytes};
-    if (resource->role == ROLE_CONSTANT) return context->weights[resource->identity];
-    if (resource->role == ROLE_PERSISTENT) return layout->histories[resource->identity];
-    Range range = {BUFFER_WORK, layout->history_bytes, rsr_resource_bytes(bundle, resource, &job->bands.tallest)};
+uint64_t rsr_state_bytes(const Layout *layout) {
+    static const uint64_t TEXEL_BYTES[FORMAT_COUNT] = {4, 8, 16, 8, 4, 4, 1};
+    uint64_t bytes = layout->bytes[BUFFER_STATE];
+    for (int i = 0; i < MAX_STATES; i++) {
+        RsrSize size = layout->state_images[i].size;
+        bytes += 2 * TEXEL_BYTES[layout->state_images[i].format] * size.width * size.height;
+    }
+    return bytes;
+}
+
+Range rsr_range(const Bundle *bundle, const Layout *layout, const Job *job, const Resource *resource) {
+    if (resource->role == ROLE_STATE_BUFFER) return layout->state_buffers[resource->identity];
+    Range range = {BUFFER_SCRATCH, 0, rsr_resource_bytes(bundle, resource, &job->bands.tallest)};
     for (const Resource *earlier = &bundle->resources[job->plan->resources.first]; earlier < resource; earlier++)
         if (earlier->role == ROLE_SCRATCH)
             range.offset += aligned(rsr_resource_bytes(bundle, earlier, &job->bands.tallest));
     return range;
 }
 
-Range rsr_range(const RsrContext *context, const Job *job, const Resource *resource) {
-    return find_range(context, &context->layout, job, resource);
+/* OpenGL raises no error for a buffer past its limit: shaders just read and write less of it. */
+static RsrResult check_use(const Bundle *bundle, const Layout *layout, const Limits *limits, const Job *job,
+                           const Use *use, RsrError *error) {
+    const Resource *resource = used_resource(bundle, job->plan, use);
+    uint64_t size = resource->role == ROLE_CONSTANT ? bundle->blobs[resource->identity].bytes.count : 0;
+    if (resource->role == ROLE_SCRATCH || resource->role == ROLE_STATE_BUFFER) {
+        Range range = rsr_range(bundle, layout, job, resource);
+        if (!range.size || range.offset + range.size > layout->bytes[range.buffer])
+            return rsr_fail(error, RSR_ERROR_SIZE, "a frame of this shape needs more scratch; raise scratch_limit");
+        size = range.size;
+    }
+    if (size && size > limits->range[use->kind])
+        return rsr_fail(error, RSR_ERROR_DEVICE,
+                        "these sizes need a buffer of %.0f KB, and the device's limit is %.0f KB; use smaller ones",
+                        (double)size / 1024, (double)limits->range[use->kind] / 1024);
+    return RSR_OK;
 }
 
-/* OpenGL raises no error for a buffer past its limit: shaders just read and write less of it. */
-RsrResult rsr_check_memory(const RsrContext *context, const Layout *layout, const Job *job, RsrError *error) {
-    EACH_IN (i, job->plan->resources) {
-        const Resource *resource = &context->bundle.resources[i];
-        if (resource->role < PICTURE_COUNT) continue;
-        Range range = find_range(context, layout, job, resource);
-        uint64_t limit = context->limits.range[resource->kind];
-        if (range.size > limit)
-            return rsr_fail(error, RSR_ERROR_DEVICE,
-                            "these sizes need a buffer of %.0f KB, and the device's limit is %.0f KB; use smaller ones",
-                            (double)range.size / 1024, (double)limit / 1024);
-        if (range.buffer == BUFFER_WORK && range.offset + range.size > layout->history_bytes + layout->scratch_bytes)
-            return rsr_fail(error, RSR_ERROR_SIZE, "a frame of this shape needs more scratch; raise scratch_limit");
+RsrResult rsr_check_job(const Bundle *bundle, const Layout *layout, const Limits *limits, const Job *job,
+                        RsrError *error) {
+    EACH_IN (step, job->plan->steps) {
+        EACH_IN (i, bundle->steps[step].uses) TRY(check_use(bundle, layout, limits, job, &bundle->uses[i], error));
     }
     return RSR_OK;
 }

@@ -29,9 +29,11 @@
     X(void, DeleteProgram, unsigned)                                                           \
     X(void, DeleteSamplers, int, const unsigned *)                                             \
     X(void, DeleteShader, unsigned)                                                            \
+    X(void, DeleteTextures, int, const unsigned *)                                             \
     X(void, DispatchCompute, unsigned, unsigned, unsigned)                                     \
     X(void, GenBuffers, int, unsigned *)                                                       \
     X(void, GenSamplers, int, unsigned *)                                                      \
+    X(void, GenTextures, int, unsigned *)                                                      \
     X(void, GetBooleani_v, unsigned, unsigned, unsigned char *)                                \
     X(void, GetBufferParameteri64v, unsigned, unsigned, int64_t *)                             \
     X(unsigned, GetError, void)                                                                \
@@ -49,9 +51,11 @@
     X(unsigned char, IsProgram, unsigned)                                                      \
     X(unsigned char, IsTexture, unsigned)                                                      \
     X(void, LinkProgram, unsigned)                                                             \
+    X(void *, MapBufferRange, unsigned, ptrdiff_t, ptrdiff_t, unsigned)                        \
     X(void, MemoryBarrier, unsigned)                                                           \
     X(void, SamplerParameteri, unsigned, unsigned, int)                                        \
     X(void, ShaderSource, unsigned, int, const char *const *, const int *)                     \
+    X(void, TexStorage2D, unsigned, int, unsigned, int, int)                                   \
     X(void, UseProgram, unsigned)
 
 typedef struct {
@@ -63,6 +67,7 @@ typedef struct {
 enum {
     GL_ACTIVE_TEXTURE = 0x84E0,
     GL_BUFFER_SIZE = 0x8764,
+    GL_CLAMP_TO_EDGE = 0x812F,
     GL_COMPUTE_SHADER = 0x91B9,
     GL_CURRENT_PROGRAM = 0x8B8D,
     GL_DYNAMIC_COPY = 0x88EA,
@@ -77,21 +82,29 @@ enum {
     GL_LINEAR = 0x2601,
     GL_LINK_STATUS = 0x8B82,
     GL_MAJOR_VERSION = 0x821B,
+    GL_MAP_READ_BIT = 0x00000001,
+    GL_MAX_COMBINED_SHADER_OUTPUT_RESOURCES = 0x8F39,
+    GL_MAX_COMPUTE_IMAGE_UNIFORMS = 0x91BD,
     GL_MAX_COMPUTE_SHADER_STORAGE_BLOCKS = 0x90DB,
     GL_MAX_COMPUTE_SHARED_MEMORY_SIZE = 0x8262,
     GL_MAX_COMPUTE_WORK_GROUP_COUNT = 0x91BE,
     GL_MAX_COMPUTE_WORK_GROUP_INVOCATIONS = 0x90EB,
+    GL_MAX_COMPUTE_WORK_GROUP_SIZE = 0x91BF,
     GL_MAX_SHADER_STORAGE_BLOCK_SIZE = 0x90DE,
+    GL_MAX_TEXTURE_SIZE = 0x0D33,
     GL_MAX_UNIFORM_BLOCK_SIZE = 0x8A30,
     GL_MINOR_VERSION = 0x821C,
     GL_NEAREST = 0x2600,
     GL_NUM_EXTENSIONS = 0x821D,
+    GL_R11F_G11F_B10F = 0x8C3A,
+    GL_R8 = 0x8229,
     GL_RGB10_A2 = 0x8059,
     GL_RGBA16 = 0x805B,
     GL_RGBA16F = 0x881A,
     GL_RGBA32F = 0x8814,
     GL_RGBA8 = 0x8058,
     GL_SAMPLER_BINDING = 0x8919,
+    GL_SHADER_IMAGE_ACCESS_BARRIER_BIT = 0x00000020,
     GL_SHADER_STORAGE_BARRIER_BIT = 0x00002000,
     GL_SHADER_STORAGE_BUFFER = 0x90D2,
     GL_SHADER_STORAGE_BUFFER_BINDING = 0x90D3,
@@ -100,10 +113,12 @@ enum {
     GL_SRGB = 0x8C40,
     GL_SRGB8_ALPHA8 = 0x8C43,
     GL_STATIC_DRAW = 0x88E4,
+    GL_STREAM_READ = 0x88E1,
     GL_TEXTURE0 = 0x84C0,
     GL_TEXTURE_2D = 0x0DE1,
     GL_TEXTURE_BASE_LEVEL = 0x813C,
     GL_TEXTURE_BINDING_2D = 0x8069,
+    GL_TEXTURE_FETCH_BARRIER_BIT = 0x00000008,
     GL_TEXTURE_HEIGHT = 0x1001,
     GL_TEXTURE_IMMUTABLE_FORMAT = 0x912F,
     GL_TEXTURE_INTERNAL_FORMAT = 0x1003,
@@ -111,6 +126,9 @@ enum {
     GL_TEXTURE_MAX_LEVEL = 0x813D,
     GL_TEXTURE_MIN_FILTER = 0x2801,
     GL_TEXTURE_WIDTH = 0x1000,
+    GL_TEXTURE_WRAP_S = 0x2802,
+    GL_TEXTURE_WRAP_T = 0x2803,
+    GL_UNIFORM_BARRIER_BIT = 0x00000004,
     GL_UNIFORM_BUFFER = 0x8A11,
     GL_UNIFORM_BUFFER_BINDING = 0x8A28,
     GL_UNIFORM_BUFFER_SIZE = 0x8A2A,

@@ -20,6 +20,7 @@ static bool take(GlState *state, uint32_t kind, uint32_t index) {
 }
 
 void rsr_gl_save(GlState *state, const Gl *gl) {
+    if (state->depth++) return;
     state->gl = gl;
     memset(state->taken, 0, sizeof state->taken);
     gl->GetIntegerv(GL_CURRENT_PROGRAM, &state->program);
@@ -74,7 +75,8 @@ static void restore_buffers(const GlState *state, uint32_t kind) {
     gl->BindBuffer(target, (unsigned)state->plain_buffers[kind]);
 }
 
-void rsr_gl_restore(const GlState *state) {
+void rsr_gl_restore(GlState *state) {
+    if (--state->depth) return;
     const Gl *gl = state->gl;
     restore_buffers(state, KIND_UNIFORM);
     restore_buffers(state, KIND_STORAGE);

@@ -7,6 +7,7 @@
 
 typedef struct {
     const Gl *gl;
+    int depth;                  /* of saves, as a recording makes buffers during a dispatch */
     uint32_t taken[KIND_COUNT]; /* a bit for each binding */
     int program, active_texture, plain_buffers[2];
     struct {
@@ -23,7 +24,7 @@ typedef struct {
 } GlState;
 
 void rsr_gl_save(GlState *state, const Gl *gl);
-void rsr_gl_restore(const GlState *state);
+void rsr_gl_restore(GlState *state);
 
 /* `kind` is KIND_UNIFORM or KIND_STORAGE. */
 void rsr_gl_bind_buffer(GlState *state, uint32_t kind, uint32_t index, unsigned name, uint64_t start, uint64_t size);

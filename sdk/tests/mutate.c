@@ -11,36 +11,67 @@
 #include "../src/context.h"
 #include "random.h"
 
-static uint64_t work_bytes;
+static int frames;
 
-static RsrResult note_size(RsrContext *context, uint64_t size, RsrError *error) {
-    (void)context, (void)error;
-    work_bytes = size;
+struct Object {
+    uint64_t size;
+};
+
+static RsrResult check_step(RsrContext *context, const Step *step, uint32_t first_set, RsrError *error) {
+    (void)error;
+    size_t length;
+    free(rsr_shader_code(&context->bundle, &context->bundle.shaders[step->shader], context->choices, &length));
+    if (first_set + context->slots > context->set_count) fail("a step's sets leave their pool");
     return RSR_OK;
 }
 
-static void ignore_frame(RsrContext *context, const uint32_t *words) { (void)context, (void)words; }
-static void release_nothing(RsrContext *context) { (void)context; }
+static RsrResult note_buffer(RsrContext *context, uint32_t buffer, uint64_t size, Object **made, RsrError *error) {
+    (void)context, (void)buffer, (void)error;
+    *made = allocate(sizeof **made);
+    (*made)->size = size;
+    return RSR_OK;
+}
 
-static void check_launch(RsrContext *context, const Job *job, uint32_t step, uint32_t across, uint32_t down) {
-    const uint64_t sizes[BUFFER_COUNT] = {context->bundle.summary.frame_bytes, context->weight_bytes, work_bytes};
-    if (across > context->limits.groups[0] || down > context->limits.groups[1]) fail("a launch is too large");
-    EACH_IN (i, context->bundle.steps[step].resources) {
-        const Resource *resource = listed_resource(&context->bundle, job->plan, i);
-        if (resource->role < PICTURE_COUNT) continue;
-        Range range = rsr_range(context, job, resource);
-        if (range.offset + range.size > sizes[range.buffer]) fail("a buffer leaves its memory");
+static RsrResult note_image(RsrContext *context, uint32_t format, RsrSize size, Object **made, RsrError *error) {
+    if (format >= FORMAT_COUNT || !size.height || size.width > context->limits.image_side) fail("an image is wrong");
+    return note_buffer(context, 0, 0, made, error);
+}
+
+static void drop(RsrContext *context, Object *object) { (void)context, free(object); }
+static void do_nothing(RsrContext *context) { (void)context; }
+
+static void check_frame(RsrContext *context, uint64_t offset) {
+    if (offset + context->bundle.summary.frame_bytes > context->objects.buffers[BUFFER_FRAME]->size)
+        fail("a uniform leaves its memory");
+}
+
+static void check_launch(RsrContext *context, const Launch *launch) {
+    if (launch->across > context->limits.groups[0] || launch->down > context->limits.groups[1])
+        fail("a launch is too large");
+    if (launch->set >= context->set_count) fail("a launch has no set");
+    for (const Binding *binding = launch->bindings; binding < launch->bindings + launch->count; binding++) {
+        if (binding->picture ? !binding->picture->given : !binding->object) fail("a binding is empty");
+        if (binding->use->kind == KIND_IMAGE && binding->format >= FORMAT_COUNT) fail("an image has no format");
+        if (binding->use->kind < KIND_TEXTURE && binding->range.offset + binding->range.size > binding->object->size)
+            fail("a buffer leaves its memory");
     }
 }
 
-static const Backend CHECKER = {note_size, ignore_frame, check_launch, release_nothing};
+static const Backend CHECKER = {check_step, note_buffer, note_image,  drop,        NULL,
+                                do_nothing, do_nothing,  check_frame, check_launch};
 
 static void run_frame(RsrContext *context, RsrSize render, RsrSize display) {
     Picture pictures[PICTURE_COUNT];
-    for (uint32_t role = 0; role < PICTURE_COUNT; role++) pictures[role] = (Picture){true, false, true, display, role};
+    for (uint32_t role = 0; role < PICTURE_COUNT; role++) {
+        bool given =
+            rsr_takes_picture(context, role) && (role <= ROLE_TARGET || role == ROLE_OPAQUE || random_below(4) == 0);
+        pictures[role] =
+            (Picture){given ? context : NULL, role, display, context->options.output_format, context->options.srgb};
+    }
     RsrFrame frame = {.render_size = render, .sharpness = (float)random_below(2)};
-    Job job;
-    if (rsr_prepare(context, pictures, &frame, &job, NULL) == RSR_OK) rsr_run(context, &job);
+    frames += rsr_dispatch(context, pictures, &frame, NULL) == RSR_OK;
+    pictures[ROLE_TARGET].format = FORMAT_R8;
+    rsr_make_mask(context, pictures, &(RsrMaskSettings){.render_size = render}, NULL);
 }
 
 static bool loads(const unsigned char *bytes, size_t size) {
@@ -51,15 +82,24 @@ static bool loads(const unsigned char *bytes, size_t size) {
         return false;
     }
     if (strlen(info.terms) >= size) fail("the terms leave the bundle");
-    RsrSettings settings = {bytes, size, {960, 540}, {1920, 1080}, random_below(2), random_below(2), 0, 1 << 22};
+    RsrOptions other = {.hdr = true, .output_format = RSR_FORMAT_RGBA16F, .alpha = (RsrAlpha)random_below(4)};
+    RsrSettings settings = {bytes,
+                            size,
+                            {960, 540},
+                            {1920, 1080},
+                            random_below(2),
+                            random_below(2),
+                            0,
+                            1 << 22,
+                            random_below(4) ? NULL : &other,
+                            random_below(2),
+                            {0}};
     RsrContext *context = allocate(sizeof *context);
     context->backend = &CHECKER;
-    context->limits = (Limits){{1 << 16, 1 << 27}, 1 << 15, 1024, {65535, 65535}, 8};
-    RsrResult result = rsr_open(context, &settings, (RsrApi)random_below(3), true, NULL);
-    for (uint32_t i = 0; result == RSR_OK && i < context->bundle.count.shaders; i++) {
-        size_t length;
-        free(rsr_shader_code(&context->bundle, &context->bundle.shaders[i], &length));
-    }
+    context->api = (RsrApi)random_below(API_COUNT);
+    context->limits = (Limits){
+        {1 << 16, 1 << 27}, 1u << (14 + random_below(2)), 1024, {65535, 65535}, 16384, 8, 8, 8, random_below(2), true};
+    RsrResult result = rsr_open(context, &settings, NULL);
     if (rsr_finish_creation(context, result, &settings, &context, NULL) == RSR_OK)
         run_frame(context, (RsrSize){960 - 100 * random_below(2), 540}, settings.display_size);
     rsr_destroy(context);
@@ -109,7 +149,7 @@ int run(int count, char **arguments) {
         loaded += accepted;
         free(bytes);
     }
-    printf("%d refused, %d loaded\n", copies - loaded, loaded);
+    printf("%d refused, %d loaded, %d ran\n", copies - loaded, loaded, frames);
     free(original);
     return 0;
 }

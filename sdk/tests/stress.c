@@ -1,7 +1,9 @@
-/* rsr-stress API BUNDLE FRAMES RESIZES: a game's life, for the sanitisers and the validation layer to watch.
+/* rsr-stress API BUNDLE FRAMES RESIZES [CACHE COMPILER]: a game's life, for the sanitisers and the validation layer to
+ * watch.
  *
- * Two contexts upscale the same frames, whose sizes and features keep changing. One has memory to spare, runs in bands
- * and keeps three frames in flight. The other waits for each. Their pictures must be equal, and no frame may allocate.
+ * Two contexts upscale the same frames, whose sizes and features keep changing. One has memory to spare, which it
+ * borrows, runs in bands and keeps three frames in flight. The other waits for each. Their pictures must be equal, and
+ * no frame may allocate.
  */
 #include <sanitizer/lsan_interface.h>
 #include <stdlib.h>
@@ -22,13 +24,14 @@ void *__wrap_realloc(void *old, size_t size) { return allocations++, __real_real
 
 typedef struct {
     RsrFrame frame;
-    void *inputs[OUTPUT];
-    unsigned char colour[PLANE_BYTES], reactive[PLANE_BYTES], output[PLANE_BYTES];
+    void *inputs[INPUT_COUNT];
+    unsigned char colour[PLANE_BYTES], opaque[PLANE_BYTES], reactive[PLANE_BYTES], output[PLANE_BYTES];
     float depth[PLANE_BYTES / 4], motion[PLANE_BYTES / 4];
 } Shot;
 
 static const RsrReprojection PAN = {.matrix = {1, 0, 0, 0, 0, 1, 0, 0, 0.02f, 0, 1, 0, 0.01f, 0.03f, 0, 1}};
 static RsrError error;
+static bool makes_masks;
 
 static void check(RsrResult result) {
     if (result != RSR_OK) fail("%s", error.message);
@@ -43,6 +46,7 @@ static void invent(Shot *shot, const Images *images, uint32_t number) {
         output = (RsrSize){between(render.width, output.width), between(render.height, output.height)};
     for (uint32_t i = 0; i < 4 * render.width * render.height; i++) {
         shot->colour[i] = (unsigned char)random_below(256);
+        shot->opaque[i] = (unsigned char)(shot->colour[i] ^ random_below(32));
         shot->reactive[i] = (unsigned char)random_below(64);
         shot->depth[i] = 0.9f + (float)random_below(100) / 1000;
         shot->motion[i] = (float)random_below(100) / 50 - 1;
@@ -59,6 +63,12 @@ static void invent(Shot *shot, const Images *images, uint32_t number) {
     shot->inputs[DEPTH] = shot->depth;
     shot->inputs[MOTION] = shot->frame.reprojection ? NULL : shot->motion;
     shot->inputs[REACTIVE] = random_below(2) ? shot->reactive : NULL;
+    shot->inputs[TRANSPARENCY] = random_below(2) ? shot->opaque : NULL;
+    shot->inputs[OPAQUE_COLOUR] = makes_masks && random_below(2) ? shot->opaque : NULL;
+}
+
+static Submission submission_of(const Shot *shot) {
+    return (Submission){shot->inputs, shot->frame, {.render_size = shot->frame.render_size}};
 }
 
 static void play(const Host *host, RsrContext *eager, RsrContext *patient, const Images *images, uint32_t first,
@@ -67,38 +77,40 @@ static void play(const Host *host, RsrContext *eager, RsrContext *patient, const
     static unsigned char expected[PLANE_BYTES];
     for (uint32_t slot = 0; slot < count; slot++) {
         invent(&shots[slot], images, first + slot);
-        check(host->submit(eager, slot, shots[slot].inputs, shots[slot].frame, &error));
+        check(host->submit(eager, slot, submission_of(&shots[slot]), &error));
     }
     for (uint32_t slot = 0; slot < count; slot++) host->collect(slot, shots[slot].output);
     for (uint32_t slot = 0; slot < count; slot++) {
         uint32_t other = (slot + 1) % MAX_SLOTS; /* whose image does not hold the answer already */
-        check(host->submit(patient, other, shots[slot].inputs, shots[slot].frame, &error));
+        check(host->submit(patient, other, submission_of(&shots[slot]), &error));
         host->collect(other, expected);
-        if (memcmp(expected, shots[slot].output, plane_bytes(OUTPUT, images->format, shots[slot].frame.output_size)) !=
-            0)
+        if (memcmp(expected, shots[slot].output, plane_bytes(images, OUTPUT, shots[slot].frame.output_size)) != 0)
             fail("frame %u differs", (unsigned)(first + slot));
     }
 }
 
 int run(int count, char **arguments) {
-    if (count != 5) fail("give API, BUNDLE, FRAMES and RESIZES");
+    if (count != 5 && count != 7) fail("give API, BUNDLE, FRAMES and RESIZES");
     uint32_t frames = (uint32_t)atoi(arguments[3]), resizes = (uint32_t)atoi(arguments[4]), played = 0;
-    RsrApi api;
-    const Host *host = find_host(arguments[1], &api);
-    RsrSettings settings = {.max_render_size = {1, 1}, .display_size = {1, 1}};
+    Device device = {.number = -1, .cache = arguments[5], .compiler = count > 5 ? arguments[6] : NULL};
+    const Host *host = find_host(arguments[1], &device.api);
+    RsrSettings settings = {.max_render_size = {1, 1}, .display_size = {1, 1}, .float16_enabled = true};
     settings.bundle = read_file(arguments[2], &settings.bundle_size);
-    host->open(api, -1);
+    RsrBundleInfo info;
+    check(rsr_describe(settings.bundle, settings.bundle_size, &info, &error));
+    makes_masks = info.temporal;
+    host->open(&device);
     RsrContext *eager, *patient;
-    check(host->create(settings, &patient, &error));
+    check(host->create(settings, false, &patient, &error));
     settings.scratch_limit = 1;
-    check(host->create(settings, &eager, &error));
+    check(host->create(settings, true, &eager, &error));
     free((void *)settings.bundle);
 
     for (uint32_t resize = 1; resize <= resizes; resize++) {
         RsrSize render = {between(1, LONGEST_RENDER), between(1, LONGEST_RENDER)};
         uint32_t halves = between(2, 6);
         Images images = {
-            render, {render.width * halves / 2, render.height * halves / 2}, RSR_FORMAT_RGBA8, false, MAX_SLOTS};
+            render, {render.width * halves / 2, render.height * halves / 2}, info.options, UINT32_MAX, MAX_SLOTS};
         host->make_images(&images);
         RsrSize roomy = {images.output.width + random_below(9), images.output.height + random_below(9)};
         check(rsr_resize(eager, roomy, roomy, &error));
