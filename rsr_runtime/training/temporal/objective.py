@@ -6,7 +6,7 @@ from torch.nn import functional
 
 from ...model.temporal import CONSTANTS
 from ..graph_network import GraphNetwork
-from .step import Frame, Result, State, empty_state, step, stored
+from .step import Frame, Mixture, Result, State, empty_state, step, stored
 from .streams import Chunk
 
 # The floors keep the logarithms from chasing windows that are already near perfect.
@@ -51,7 +51,9 @@ class Objective(nn.Module):
 
 def _advance(network: GraphNetwork, frame: Frame, state: State) -> tuple[Result, State]:
     result = step(network.model, network, frame, state)
-    return result, stored(result.state)
+    # A compiled step would pass zeros back through every result that has a gradient.
+    mixture = Mixture(*(part.detach() for part in result.mixture))
+    return result._replace(features=result.features.detach(), mixture=mixture), stored(result.state)
 
 
 def as_seen(picture: Tensor, hdr: Tensor) -> Tensor:
