@@ -239,6 +239,7 @@ def note(**changes):
     [
         (lambda folder: (folder / "clip.json").unlink(), "no clip.json"),
         (lambda folder: (folder / "clip.json").write_text("{"), "cannot read"),
+        (lambda folder: (folder / "clip.json").write_text("// mine\n{}"), "line 1 is not JSON near '// mine"),
         (note(format=3), "upgrade"),
         (note(jitter=[[0, 0]]), "each of the 2 frames"),
         (note(jitter="none"), "'jitter'"),
@@ -275,6 +276,14 @@ def test_a_bad_clip_is_refused_with_its_cause(spoil, cause, tmp_path):
     with pytest.raises(InputError, match=cause):
         clip = Clip(folder)
         assert list(clip) and clip.display_size
+
+
+def test_numbers_in_quotes_are_numbers(tmp_path):
+    folder = shutil.copytree(STORED, tmp_path / "clip")
+    note(format="1", resets=["1"], motion_scale=["2", "-4"], pre_exposure="2", depth={"near": "0.5"})(folder)
+    clip = Clip(folder)
+    assert (clip.resets, clip.pre_exposure, clip.depth_convention.near) == ({1}, [2, 2], 0.5)
+    assert np.array_equal(clip[1].motion, Clip(STORED)[1].motion)
 
 
 def test_the_own_notes_of_a_format_1_clip_stay_notes(tmp_path):

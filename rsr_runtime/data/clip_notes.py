@@ -136,8 +136,10 @@ class ClipNotes:
 
     def _read_depth_convention(self) -> DepthConvention:
         try:
-            convention = DepthConvention(**self._values.get("depth", {}))
-        except (TypeError, InputError) as error:
+            fields = {**self._values.get("depth", {})}
+            fields |= {plane: float(fields[plane]) for plane in ("near", "far") if isinstance(fields.get(plane), str)}
+            convention = DepthConvention(**fields)
+        except (TypeError, ValueError) as error:
             raise self._refusal("depth", f"the fields of a DepthConvention ({error})") from None
         flags = convention.infinite_far, convention.low_24_bits, convention.zero_to_one
         if any(flag not in (False, True, None) for flag in flags) or bool in map(
@@ -174,6 +176,12 @@ def _one_slip_apart(first: str, second: str) -> bool:
 def _read(path: Path) -> dict[str, Any]:
     try:
         notes = json.loads(path.read_bytes(), object_pairs_hook=_object)
+    except json.JSONDecodeError as error:
+        near = error.doc[max(error.pos - 20, 0) : error.pos + 20]
+        where = f"line {error.lineno} is not JSON near {near!r}" if error.doc.strip() else "it is empty"
+        raise InputError(
+            f"cannot read {path}: {where}; write plain JSON, with no comments or trailing commas"
+        ) from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"cannot read {path} ({error}); mend it, or record the clip again") from None
     if not isinstance(notes, dict):
