@@ -11,17 +11,11 @@ from pathlib import Path
 from ..errors import InputError
 from ..plan import Plan, Step
 from ..plan.source import glsl_source, read_source
-from .spirv import compile_spirv, run_tool
+from .spirv import unrolled_spirv
 
 NAGA = "naga-wasm@30.1.0"
 SCRIPT = Path(__file__).with_name("webgpu_naga.mjs")
 SAMPLER_BINDING = 99  # past every resource's
-# WGSL has no hint to unroll, and arrays that a loop indexes do not stay in registers.
-UNROLLING = (
-    *("--loop-unroll", "--ccp", "--simplify-instructions", "--eliminate-dead-branches", "--merge-blocks"),
-    *("--scalar-replacement=0", "--ssa-rewrite", "--simplify-instructions", "--redundancy-elimination"),
-    *("--eliminate-dead-code-aggressive", "--merge-blocks"),
-)
 
 
 def wgsl_shaders(plans: Collection[Plan]) -> dict[Plan, list[str]]:
@@ -32,7 +26,7 @@ def wgsl_shaders(plans: Collection[Plan]) -> dict[Plan, list[str]]:
     sources = {plan: [_glsl(plan, step) for step in plan.steps] for plan in plans}
     distinct = list({source for each in sources.values() for source in each})
     with ThreadPoolExecutor() as pool:
-        modules = list(pool.map(_unrolled_spirv, distinct))
+        modules = list(pool.map(unrolled_spirv, distinct))
     shaders = dict(zip(distinct, _translate(npm, modules), strict=True))
     return {plan: [shaders[source] for source in each] for plan, each in sources.items()}
 
@@ -42,10 +36,6 @@ def _glsl(plan: Plan, step: Step) -> str:
     prelude = f"#define SAMPLER_BINDING {SAMPLER_BINDING}\n{read_source('webgpu.glsl')}"
     body = body.replace(" sampler2D ", " texture2D ").replace("textureLod(", "BILINEAR(")
     return "\n".join([version, prelude, body])
-
-
-def _unrolled_spirv(glsl: str) -> bytes:
-    return run_tool("spirv-opt", *UNROLLING, "input", "-o", "output", content=compile_spirv(glsl))
 
 
 def _translate(npm: str, modules: Sequence[bytes]) -> list[str]:

@@ -60,6 +60,7 @@ export class Comparison {
     const compositor = this.#compositor;
     if (!controls.pause.isOn) this.#time += Math.min(seconds, LONGEST_STEP);
     this.#fitWindow();
+    this.renderer.updateFrame();
     for (const hand of HANDS) {
       const side = this.sides[hand] as Side;
       side.timing = this.timings.get(side.name) ?? new Timing();

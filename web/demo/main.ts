@@ -16,6 +16,7 @@ async function run(): Promise<void> {
   const device = await requestDevice();
   const renderer = new WebGPURenderer({ canvas: element<HTMLCanvasElement>('#picture'), device });
   renderer.shadowMap.enabled = true;
+  renderer.frameAutoUpdate = false;
   await renderer.init();
   const comparison = new Comparison(renderer, controls);
   const report = new Report(device, controls, comparison);

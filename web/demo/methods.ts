@@ -2,7 +2,7 @@
 import { fsr1 } from 'three/addons/tsl/display/FSR1Node.js';
 import { taau } from 'three/addons/tsl/display/TAAUNode.js';
 import { mrt, output, pass, rtt, sRGBTransferEOTF, sRGBTransferOETF, uniform, vec4, velocity } from 'three/tsl';
-import type { Camera, Node, PassNode, Renderer, Scene, TextureNode } from 'three/webgpu';
+import type { Camera, Node, PassNode, Renderer, Scene } from 'three/webgpu';
 import { mipBias } from '../src/camera.js';
 import { biasTextures, RsrNode, rsr } from '../src/three/index.js';
 
@@ -15,6 +15,9 @@ export const METHODS = {
   native: 'Native',
 };
 export type MethodName = keyof typeof METHODS;
+
+const FSR1_SHARPNESS = 1; // in stops below the strongest
+const BRIGHTEST_MAPPED = 0.95; // sharpening overshoots, which the way back to light would turn into fireflies
 
 export interface Method {
   picture: Node<'vec4'>;
@@ -37,9 +40,9 @@ export async function makeMethod(
   const scenePass = pass(scene, camera, { samples: name === 'fsr1' ? 4 : 0 });
   scenePass.setResolutionScale(name === 'native' ? 1 : scale);
   const colour = scenePass.getTextureNode('output');
-  if (name === 'native' || name === 'bilinear') return { picture: colour, inputs: [scenePass] };
+  if (name === 'native') return { picture: colour, inputs: [scenePass] };
   if (name === 'fsr1' || name === 'taau') biasTextures(scenePass, uniform(peerBias ?? mipBias(scale, name === 'taau')));
-  if (name === 'fsr1') return withFsr1(scenePass, colour);
+  if (name === 'fsr1' || name === 'bilinear') return spatialMethod(name, scenePass);
 
   scenePass.setMRT(mrt({ output, velocity }));
   const inputs = [colour, scenePass.getTextureNode('depth'), scenePass.getTextureNode('velocity'), camera] as const;
@@ -58,13 +61,14 @@ export function toLevels(light: Node<'vec4'>): Node<'vec4'> {
   return vec4(sRGBTransferOETF(rgb.div(rgb.add(1))) as Node<'vec3'>, 1);
 }
 
-/** FSR 1 is also made for perceptual levels from 0 to 1. */
-function withFsr1(scenePass: PassNode, colour: TextureNode): Method {
-  const levels = rtt(toLevels(colour)).setResolutionScale(scenePass.getResolutionScale());
-  const upscaler = fsr1(levels, FSR1_SHARPNESS);
-  const mapped = (sRGBTransferEOTF(upscaler.rgb.saturate()) as Node<'vec3'>).min(BRIGHTEST_MAPPED);
-  return { picture: vec4(mapped.div(mapped.oneMinus()), 1), inputs: [scenePass, levels], upscaler };
+function toLight(levels: Node<'vec4'>): Node<'vec4'> {
+  const mapped = (sRGBTransferEOTF(levels.rgb.saturate()) as Node<'vec3'>).min(BRIGHTEST_MAPPED);
+  return vec4(mapped.div(mapped.oneMinus()), 1);
 }
 
-const FSR1_SHARPNESS = 1; // in stops below the strongest
-const BRIGHTEST_MAPPED = 0.95; // its sharpening overshoots, which the way back would turn into fireflies
+/** Both are made for perceptual levels from 0 to 1: in linear light, they turn a small lamp into a fat square. */
+function spatialMethod(name: 'fsr1' | 'bilinear', scenePass: PassNode): Method {
+  const levels = rtt(toLevels(scenePass.getTextureNode())).setResolutionScale(scenePass.getResolutionScale());
+  const upscaler = name === 'fsr1' ? fsr1(levels, FSR1_SHARPNESS) : undefined;
+  return { picture: toLight(upscaler ?? levels), inputs: [scenePass, levels], upscaler };
+}

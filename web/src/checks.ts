@@ -44,7 +44,7 @@ export function checkedSize(name: string, size: Pair): Pair {
 }
 
 export function checkedMotionScale(scale: Pair): Pair {
-  const valid = areNumbers(scale, 2) && (scale[0] !== 0 || scale[1] !== 0);
+  const valid = areNumbers(scale, 2) && scale[0] !== 0 && scale[1] !== 0;
   return valid ? scale : refuse('motionScale', scale, 'give the [x, y] that turns the vectors into pixels');
 }
 

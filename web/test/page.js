@@ -34,8 +34,12 @@ function holdFrames() {
   window.requestAnimationFrame = (callback) => waiting.push(callback);
   window.step = async (count) => {
     for (let frame = 0; frame < count; frame++) {
-      // three.js's own loop, and the page's
-      while (waiting.length < 2 && document.querySelector('#message').hidden) await new Promise(request);
+      // The page's loop, and from the first frame on three.js's too.
+      while (waiting.length < (now ? 2 : 1)) {
+        const message = document.querySelector('#message').textContent;
+        if (message) throw new Error(message);
+        await new Promise((resolve) => setTimeout(resolve, 50));
+      }
       const callbacks = waiting;
       waiting = [];
       now = Math.max(now + 300, performance.now());

@@ -58,11 +58,10 @@ test("the README's lines resolve a pan, leave the camera alone, and follow the c
   const { renderer, camera, scenePass, renderPipeline, play } = await game();
   await readmeLines({ scenePass, renderPipeline, camera, mrt, output, velocity });
   const node = renderPipeline.outputNode;
-  const projection = camera.projectionMatrix.clone();
   const whileLoading = psnr(await play(1), native);
+  const projection = camera.projectionMatrix.clone();
   await node.init(renderer);
   const upscaled = psnr(await play(40), native);
-  console.log(whileLoading, upscaled);
   assert.ok(whileLoading > 15 && upscaled > whileLoading + 6, `${whileLoading} dB, then ${upscaled}`);
   assert.deepEqual(camera.projectionMatrix, projection);
 
@@ -89,7 +88,6 @@ test('a fine-tuned model loads the same way, here with reversed depth and an eff
   const [colour, ...rest] = inputs();
   await use(rsr(colour.mul(1), ...rest, { model: readerOf(tunedFolder) })).init(renderer);
   const score = psnr(await play(40), native);
-  console.log(score);
   assert.ok(score > 25, `${score} dB`);
 });
 

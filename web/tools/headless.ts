@@ -14,7 +14,7 @@ export function installWebGpu(): void {
 export async function headlessRenderer(device: GPUDevice, options: object = {}): Promise<WebGPURenderer> {
   const canvas = { width: 1, height: 1, style: {}, getContext: () => ({ configure: () => {} }) };
   const renderer = new WebGPURenderer({ ...options, device, canvas: canvas as unknown as HTMLCanvasElement });
-  Object.assign(renderer, { frameAutoUpdate: false });
+  renderer.frameAutoUpdate = false;
   return renderer.init();
 }
 
