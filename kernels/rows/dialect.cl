@@ -47,6 +47,14 @@ FUNCTION vec floor_lanes(vec value) {
 FUNCTION vec floor_lanes(vec value) { return floor(value); }
 #endif
 
+FUNCTION float8 permuted(float8 values, int8 lanes) {
+#ifdef __AVX2__
+    return __builtin_ia32_permvarsf256(values, lanes);  // the compiler seldom finds this instruction by itself
+#else
+    return shuffle(values, AS(uint8, lanes));
+#endif
+}
+
 // Each lane's own value from memory.
 FUNCTION vec gather_lanes(global const float *values, ivec places) {
     vec result;

@@ -106,6 +106,12 @@ class RowSteps:
                 runs.append(f"run{number}(ARGUMENTS 0);")
             accessors[stage] = f"read{number}" if stage in stored else f"value{number}"
             sections.append(Section(tuple(f"rows/{file}.cl" for file in files), defines))
+        packs = stages[-1].op in ("pack", "enlarge") and "target" in stages[-1].writes
+        if packs:
+            pitch = 4 * lanes + 24
+            finishing = {"FOOTPRINTS_AT": ring_at, "FOOTPRINT_PITCH": pitch}
+            sections.insert(1, Section(("pixels/highlights.cl", "rows/finish.cl"), finishing))
+            ring_at += round_up(8 + 2 * 7 * pitch, strips.width) if stages[-1].reads else 0
         lead = 2 * max(grid_margin(stage, margin) for stage, margin in margins.items())
         launch_defines: dict[str, int | str] = {
             "ZERO_BORDER": int(self.model.border == "zero"),
@@ -129,9 +135,7 @@ class RowSteps:
             launch_defines |= cell_defines(self.model)
             sections.insert(1, cell_libraries(stages[-1].op, self._line_pitch))
         if any(resource.is_picture for resource in reads + writes):
-            packs = stages[-1].op in ("pack", "enlarge") and "target" in stages[-1].writes
-            finish = ("pixels/highlights.cl", "rows/finish.cl") if packs else ()
-            sections.insert(1, Section(("rows/eights.cl", *finish), {}))
+            sections.insert(1, Section(("rows/eights.cl",), {}))
         weights = table.array()
         spilling = [stage for stage in stages if stage.op in ("save", "restore")]
         spilled_bytes = sum(stage.channels * stage.scale2**2 for stage in spilling)
