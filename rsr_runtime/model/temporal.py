@@ -16,7 +16,7 @@ class Constants(NamedTuple):
     least_share: float = 0.01  # of a sample in its cell's motion, so that a near one counts wherever it fell
     foreground_weight: float = 256.0  # of a sample that is a quarter nearer than its surroundings
     warp_sharpness: float = -0.75  # the cubic's slope at one pixel
-    hidden_reach: float = 1.5  # cells to each side, for `hidden_around`
+    hidden_reach: float = 0.75  # cells to each side, for `hidden_around`
     # Features
     gain: float = 8.0  # brings differences of colour to the unit scale that a network learns best from
     faint: float = 0.03  # the size of difference that counts as one half

@@ -7,6 +7,7 @@ import math
 import string
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import repeat
 
 import numpy as np
 import torch
@@ -49,16 +50,21 @@ def _grain(rng: Random) -> np.ndarray:
     return share * layers[0] + (1 - share) * layers[1]
 
 
-def _waves(rng: Random) -> np.ndarray:
-    periods = log_uniform(rng, 2.2, rng.choice([4, 8, 30]), rng.integers(1, 4))
-    waves = [np.sin(_along(rng.uniform(0, math.pi)) * np.float32(2 * math.pi / period)) for period in periods]
+def _waves(rng: Random, shortest: float, longest: float) -> np.ndarray:
+    periods = log_uniform(rng, shortest, longest, rng.integers(1, 4))
+    angles = rng.uniform(0, math.pi, len(periods)) * (rng.random() < 0.8)
+    waves = [
+        np.sin(_along(angle) * np.float32(2 * math.pi / period)) for angle, period in zip(angles, periods, strict=True)
+    ]
     return 0.5 + np.mean(waves, 0)[..., None] / 2
 
 
-def _texture(stills: Sequence[np.ndarray], rng: Random) -> np.ndarray:
-    choice = rng.random()
-    values = _still(stills, rng) if choice < 0.5 else _grain(rng) if choice < 0.78 else _waves(rng)
-    return np.broadcast_to(values.clip(0, 1), (SIDE, SIDE, 3))
+TEXTURES: dict[str, Callable[[Sequence[np.ndarray], Random], np.ndarray]] = {
+    "stills": _still,
+    "grain": lambda _, rng: _grain(rng),
+    "fine waves": lambda _, rng: _waves(rng, 2.3, 5),
+    "broad waves": lambda _, rng: _waves(rng, 6, 40),
+}
 
 
 def _drawn(draw: Callable[[ImageDraw.ImageDraw, Random], None]) -> Callable[[Random], np.ndarray]:
@@ -107,9 +113,15 @@ def _shapes(pen: ImageDraw.ImageDraw, rng: Random) -> None:
 
 
 def _bars(rng: Random) -> np.ndarray:
-    period = float(log_uniform(rng, 2, 16))
-    bars = _along(rng.normal(0, 0.05)) % period < min(period * rng.uniform(0.2, 0.6), rng.uniform(0.5, 5))
+    period = float(log_uniform(rng, 2.5, 20))
+    bars = _along(rng.normal(0, 0.05)) % period < min(period * rng.uniform(0.2, 0.6), rng.uniform(0.5, 7))
     return bars | (bars.T & (rng.random() < 0.25))
+
+
+def _railings(rng: Random) -> np.ndarray:
+    """As far apart as the samples, so that a render shows broad bands that change with every jitter."""
+    period = rng.uniform(1.85, 2.5) if rng.random() < 0.75 else rng.uniform(1.4, 3.4)
+    return _along(rng.normal(0, 0.04)) % period < period * rng.uniform(0.25, 0.6)
 
 
 def _tiles(rng: Random) -> np.ndarray:
@@ -134,26 +146,31 @@ MASKS = {
     "lamps": _drawn(_lamps),
     "shapes": _drawn(_shapes),
     "bars": _bars,
+    "railings": _railings,
     "tiles": _tiles,
     "leaves": _leaves,
     "clouds": _clouds,
 }
+ROWS = (*TEXTURES, *MASKS)
+
+
+def _piece(row: str, stills: Sequence[np.ndarray], rng: Random) -> Tensor:
+    texture = TEXTURES[row if row in TEXTURES else rng.choice(["stills", *TEXTURES])](stills, rng)
+    mask = MASKS[row](rng) if row in MASKS else np.ones((SIDE, SIDE))
+    values = np.dstack([np.broadcast_to(texture.clip(0, 1), (SIDE, SIDE, 3)), mask]).astype(np.float32)
+    return torch.from_numpy(values).permute(2, 0, 1)
 
 
 class Atlas:
-    """`each` pieces for each kind of mask, in a row of their own: RGB texture, and the mask as a fourth channel."""
+    """`each` pieces in each of the `ROWS`: RGB texture, and a mask as the fourth channel."""
 
     def __init__(self, stills: Sequence[np.ndarray], each: int, rng: Random, device: torch.device) -> None:
-        def piece(mask: Callable[[Random], np.ndarray], rng: Random) -> Tensor:
-            values = np.dstack([_texture(stills, rng), mask(rng)]).astype(np.float32)
-            return torch.from_numpy(values).permute(2, 0, 1)
-
         self.each = each
-        self.sharp = torch.empty(len(MASKS) * SIDE, each * SIDE, 4, device=device).permute(2, 0, 1)
+        self.sharp = torch.empty(len(ROWS) * SIDE, each * SIDE, 4, device=device).permute(2, 0, 1)
         self.soft = torch.empty_like(self.sharp)
-        masks = [mask for mask in MASKS.values() for _ in range(each)]
+        rows = [row for row in ROWS for _ in range(each)]
         with ThreadPoolExecutor(torch.get_num_threads()) as pool:
-            for number, values in enumerate(pool.map(piece, masks, rng.spawn(len(masks)))):
+            for number, values in enumerate(pool.map(_piece, rows, repeat(stills), rng.spawn(len(rows)))):
                 top, left = (SIDE * index for index in divmod(number, each))
                 place, values = np.s_[:, top : top + SIDE, left : left + SIDE], values.to(device)
                 self.sharp[place], self.soft[place] = values, _over_a_pixel(values)

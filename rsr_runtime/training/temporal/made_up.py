@@ -44,8 +44,8 @@ class MadeUp:
         centres = (shot["camera"] * travelled - place)[:, None] + shot["velocity"] * time[..., None]
         colours, alphas = self._layers(shot, time, travelled, centres, samples, soft=False)
         alphas = torch.where(_pictures(shot["noisy"]), alphas > _noise(shot, time, extent), alphas)
-        colour = _composed(colours, alphas)
-        truth = _composed(*self._layers(shot, time, travelled, centres, pixels, soft=True))
+        colour = _composed(shot, colours, alphas)
+        truth = _composed(shot, *self._layers(shot, time, travelled, centres, pixels, soft=True))
         light = 1 - shot["light_swing"] * (shot["light_rate"] * times).sin().clamp(min=0)
         light, hdr = light[:, None, None, None], shot["hdr"][:, None, None, None]
         colour = torch.where(hdr, colour * light, (colour * (255 * light)).round() / 255)
@@ -104,10 +104,12 @@ def _pictures(values: Tensor) -> Tensor:
     return values[..., None, None]
 
 
-def _composed(colours: Tensor, alphas: Tensor) -> Tensor:
+def _composed(shot: dict[str, Tensor], colours: Tensor, alphas: Tensor) -> Tensor:
     picture = colours[:, :, 0]
     for layer in range(1, alphas.shape[1]):
-        picture = torch.lerp(picture, colours[:, :, layer], alphas[:, layer])
+        tinted = (picture + _pictures(shot["tint"][:, layer].T)).clamp(0, 1)
+        colour = torch.where(_pictures(shot["tints"][:, layer]), tinted, colours[:, :, layer])
+        picture = torch.lerp(picture, colour, alphas[:, layer])
     return picture.transpose(0, 1)
 
 

@@ -16,7 +16,7 @@ class Design(NamedTuple):
 
 
 _FEATURES = (
-    *("history_shape", "frame_shape", "error_shape", "coverage", "outside", "hidden", "more_hidden"),
+    *("history_shape", "frame_shape", "error_shape", "coverage", "outside", "hidden", "more_hidden", "hidden_around"),
     *("sample_error", "mismatch", "drift", "surprise", "colour_range", "history_contrast", "orientation"),
     *("trust", "speed", "stillness", "speed_change", "uncovered", "warp_blur", "unrest", "age", "density", "hdr"),
 )
@@ -29,7 +29,7 @@ DESIGNS = {
         (*_CONTROLS, "bend_x", "bend_y"),
     ),
 }
-FIRST_CONTROLS = {"forget": -2.0, "correct": -1.5, "follow": -2.0, "gather": -2.0, "clip": -1.5}
+FIRST_CONTROLS = {"forget": -2.0, "correct": -2.0, "follow": -2.0, "gather": -1.5, "clip": -1.5}
 
 
 def untrained_model(name: str, widths: Sequence[int] | None = None, seed: int = 0) -> Model:

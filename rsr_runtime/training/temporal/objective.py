@@ -10,9 +10,9 @@ from .step import Frame, Mixture, Result, State, empty_state, step, stored
 from .streams import Chunk
 
 # The floors keep the logarithms from chasing windows that are already near perfect.
-ERROR_FLOOR, OVERSHOOT_FLOOR = 3e-4, 5e-6
-OVERSHOOT_RECORDED, OVERSHOOT_MADE_UP = 0.02, 0.15  # more on game frames would cost sharpness
-STEADINESS_MOVING, STEADINESS_SETTLING, STEADINESS_SETTLED = 0.15, 2.0, 25.0
+FLOOR_RECORDED, FLOOR_MADE_UP, OVERSHOOT_FLOOR = 3e-4, 1.5e-4, 5e-6
+OVERSHOOT_RECORDED, OVERSHOOT_MADE_UP = 0.01, 0.25  # more on game frames would cost sharpness
+STEADINESS_MOVING, STEADINESS_SETTLING, STEADINESS_SETTLED = 0.15, 2.0, 20.0
 SETTLING_FRAMES = 24
 LIGHT_WEIGHT, LIGHT_BLOCK = 6.0, 7
 BORDER = 2  # pixels, whose neighbours' history the window lacks
@@ -73,7 +73,8 @@ def loss(pictures: Tensor, chunk: Chunk) -> tuple[Tensor, Tensor, Tensor]:
     # Squared error alone would rather dim a small light than misplace it.
     light = functional.avg_pool2d(inside(pictures - chunk.truth).flatten(0, 1), LIGHT_BLOCK, ceil_mode=True)
     lost_light = LIGHT_WEIGHT * chunk.made_up * _mean_square(light.unflatten(0, error.shape[:2]))
-    squares = _mean_square(error) + flicker + lost_light + ERROR_FLOOR * floor_scale
+    floor = torch.where(chunk.made_up, FLOOR_MADE_UP, FLOOR_RECORDED) * floor_scale
+    squares = _mean_square(error) + flicker + lost_light + floor
     overshoot = _overshoot(whole, truth) + OVERSHOOT_FLOOR * floor_scale
     losses = squares.log() + torch.where(chunk.made_up, OVERSHOOT_MADE_UP, OVERSHOOT_RECORDED) * overshoot.log()
     shares = torch.where(chunk.time < FIRST_FRAMES, FIRST_FRAMES_WEIGHT, 1.0)

@@ -24,9 +24,9 @@ from .streams import Chunk, Source, chunks
 
 log = logging.getLogger(__name__)
 
-ACTION_SHARE, LONG_SHARE = 0.25, 0.25  # of the streams; the rest play the clips
+ACTION_SHARE, LONG_SHARE = 0.3, 0.25  # of the streams; the rest play the clips
 CHUNKS_A_MINUTE, CHUNKS_A_MINUTE_ON_A_GPU = 200, 2000  # roughly
-MOST_SHOTS, MOST_PIECES, MOST_STILLS = 60_000, 40, 320
+MOST_SHOTS, MOST_PIECES, MOST_STILLS = 60_000, 28, 320
 SHOTS_FOR_EACH_PIECE = 1200
 COMPILED_FROM_STEPS = 3000  # compiling takes a minute or two
 
