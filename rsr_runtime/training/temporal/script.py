@@ -137,12 +137,12 @@ def _shots(
     count, shares = len(length), np.array([scene.share for scene in scenes])
     cast = [scenes[index] for index in rng.choice(len(scenes), count, p=shares / shares.sum())]
     speed = speed * (rng.random(count) >= [scene.resting for scene in cast])
-    hdr, dim = rng.random(count) < hdr_share, np.where(rng.random(count) < 0.3, rng.uniform(0.05, 0.4, count), 1)
+    hdr, dim = rng.random(count) < hdr_share, np.where(rng.random(count) < 0.25, rng.uniform(0.08, 0.4, count), 1)
     main_colour, layers = _colours(count, rng) * dim[:, None], []
     for role in ("backdrop", "middle", "front"):
         choices = zip((getattr(scene, role) for scene in cast), rng.integers(NEVER, size=count), strict=True)
         kinds = [each[pick % len(each)] for each, pick in choices]
-        layers.append(_layer(kinds, main_colour, dim, hdr, pieces, rng, role == "backdrop"))
+        layers.append(_layer(kinds, main_colour, hdr, pieces, rng, role == "backdrop"))
     shots = {name: np.stack([layer[name] for layer in layers], 1) for name in layers[0]}
     steps = 1 + log_uniform(rng, 0.03, 4, (count, len(layers))) * (rng.random((count, len(layers))) < 0.8)
     pauses = rng.random(count) < 0.15  # the camera starts late, or stops early
@@ -170,7 +170,6 @@ def _shots(
 def _layer(
     kinds: list[Kind],
     main_colour: np.ndarray,
-    dim: np.ndarray,
     hdr: np.ndarray,
     pieces: int,
     rng: Random,
@@ -189,7 +188,7 @@ def _layer(
     speed = slowest * (fastest / np.maximum(slowest, 1e-9)) ** rng.random(count)
     aligned, blinks = has("aligned"), has("blinks")
     tint = rng.permuted(np.tile([1.0, -1.0, 0.0], (count, 1)), axis=1) * rng.uniform(0.15, 0.6, (count, 1))
-    return _paint(main_colour, dim, hdr, has("textured"), has("bright"), has("dark"), rng, is_backdrop) | {
+    return _paint(main_colour, hdr, has("textured"), has("bright"), has("dark"), rng, is_backdrop) | {
         "corner": SIDE * np.stack([rng.integers(pieces, size=count), row], 1).astype(float),
         "offset": np.where(aligned[:, None], rng.integers(96, size=(count, 2)), rng.uniform(0, 96, (count, 2))),
         "angle": np.where(aligned, rng.integers(4, size=count), rng.uniform(0, 4, count)) * np.pi / 2,
@@ -209,7 +208,6 @@ def _layer(
 
 def _paint(
     main_colour: np.ndarray,
-    dim: np.ndarray,
     hdr: np.ndarray,
     textured: np.ndarray,
     bright: np.ndarray,
@@ -224,7 +222,8 @@ def _paint(
         return np.where(condition[:, None], chosen, otherwise)
 
     as_bright = rng.permuted(main_colour, axis=1)  # another hue of the same brightness
-    colour = choose(rng.random(count) < 0.25, as_bright, _colours(count, rng) * np.sqrt(dim)[:, None])
+    colour = choose(rng.random(count) < 0.15, as_bright, _colours(count, rng))
+    dark = dark & (main_colour.mean(1) > 0.25)
     colour = choose(dark, colour * rng.uniform(0, 0.2, (count, 1)), main_colour if is_backdrop else colour)
     depth = rng.uniform(0.3, 1.3, (count, 1)).clip(max=1) * textured[:, None]
     black, white = colour * (1 - depth), np.minimum(colour * (1 + depth), 1)
