@@ -197,7 +197,7 @@ FUNCTION real4 colour_of(Pixels pixels, int p) {
     return four(part(pixels.of[0], p), part(pixels.of[1], p), part(pixels.of[2], p), part(pixels.of[3], p));
 }
 
-// Four colours: a row of samples, or the middle two of two rows.
+// Four colours, or four columns of luma.
 STRUCT(Colours, real4 of[4];);
 
 FUNCTION real4 channel_of(Colours colours, int c) {
@@ -212,21 +212,72 @@ FUNCTION real2 weighed(real4 row, real4 inner, real4 outer) {
          + both(part(row, 0)) * front(outer) + both(part(row, 3)) * back(outer);
 }
 
+// Products of small differences are kept times the square of this, or halves would lose them.
+#define LIFT 32.0f
+
+// Sums over the nine squares of four samples, of their falling and rising diagonals' slopes. Those are the axes' slopes
+// turned by 45 degrees.
+STRUCT(Edge, real2 squares; real product;);
+
+FUNCTION Edge find_edge(Colours lumas) {
+    Edge edge;
+    edge.squares = both(K(0.0f));
+    edge.product = x_of(edge.squares);
+    EACH(i, 3) EACH(j, 3) {
+        real4 left = lumas.of[i] * K(LIFT), right = lumas.of[i + 1] * K(LIFT);
+        real2 slopes = pair(part(right, j + 1), part(right, j)) - pair(part(left, j), part(left, j + 1));
+        edge.squares += slopes * slopes;
+        edge.product += x_of(slopes) * y_of(slopes);
+    }
+    return edge;
+}
+
+// The errors of luma at all 4x4 samples. Slip is how far they follow the slopes, as they do where something moves
+// against its vectors.
+STRUCT(Surround, real mean; real size; real old_range; real2 slip;);
+
+FUNCTION Surround find_surround(Colours lumas, Past past) {
+    real4 old[4], errors[4], sums[4], total = all4(K(0.0f)), sizes = total;
+    real2 slip_y = front(total);
+    EACH(i, 4) old[i] = four(past.luma[i], past.luma[4 + i], past.luma[8 + i], past.luma[12 + i]);
+    Surround found;
+    found.old_range = highest_of(max(max(old[0], old[1]), max(old[2], old[3])))
+                    - lowest_of(min(min(old[0], old[1]), min(old[2], old[3])));
+    EACH(i, 4) {
+        real4 error = lumas.of[i] - old[i];
+        total += error;
+        sizes += absolute(error);
+        errors[i] = error * K(LIFT * LIFT);
+        sums[i] = lumas.of[i] + old[i];
+        slip_y += pair(part(errors[i], 1), part(errors[i], 2)) * (back(sums[i]) - front(sums[i]));
+    }
+    found.slip = pair(sum4(errors[1] * (sums[2] - sums[0]) + errors[2] * (sums[3] - sums[1])), sum2(slip_y));
+    found.mean = mean(total) * K(0.25f);
+    found.size = mean(sizes) * K(0.25f);
+    return found;
+}
+
 // What the frame alone says. `low`, `high` and `twist` are colours, and `lumas` columns of samples.
 STRUCT(Filtered,
-    real2 phase; Spread wide; Spread tight; real4 coverage; Colours middle; real4 lumas[4]; real4 low; real4 high;
+    real2 phase; Spread wide; Spread tight; real4 coverage; Colours middle; Colours lumas; Edge edge; real4 low; real4 high;
     Pixels enlarged; Pixels bend_x; Pixels bend_y; real4 twist;
 );
 
 // And what it says beside the history. On a CPU each struct lies in memory, so none holds a copy of another.
 STRUCT(Cell,
-    Passage passage; Pixels to_samples; Pixels wide_error; Pixels narrow_error;
+    Passage passage; Surround surround; Pixels to_samples; Pixels wide_error; Pixels narrow_error;
     real4 outside; real4 new_luma; real4 old_luma; real sample_errors; real error_size; real root; real visible;
     real unrest; real age;
 );
 
 FUNCTION Filtered filter_frame(Frame frame, Place place, Window window) {
     Filtered near;
+    EACH(i, 4) {
+        Colours column;
+        EACH(j, 4) column.of[j] = colour_at(window, i, j);
+        near.lumas.of[i] = (channel_of(column, 0) + channel_of(column, 1) + channel_of(column, 2)) * K(1.0f / 3.0f);
+    }
+    near.edge = find_edge(near.lumas);
     near.phase = pair(narrow(place.across), narrow(place.down));
 
     // Where the two columns of pixels lie past the first middle sample, and then the two rows.
@@ -265,9 +316,6 @@ FUNCTION Filtered filter_frame(Frame frame, Place place, Window window) {
             rows[j].of[i] = column[1] + rise * all4(part(t, 2 + j)) + bent_rows[j].of[i] * all4(part(parabola, 2 + j));
         }
         near.twist += (rise - upper * all4(y_of(early)) + lower * all4(y_of(late))) * all4(part(slope, i));
-        real4 sums = all4(K(0.0f));
-        EACH(c, 3) sums += four(part(column[0], c), part(column[1], c), part(column[2], c), part(column[3], c));
-        near.lumas[i] = sums * K(1.0f / 3.0f);
     }
     EACH_CHANNEL(c) {
         real2 value[2], bend_x[2], bend_y[2];
@@ -289,6 +337,7 @@ FUNCTION Cell with_history(Filtered near, Passage passage, Past past) {
     Cell cell;
     real4 trust = all4(passage.trust);
     cell.passage = passage;
+    if (FEATURE_SURROUND >= 0) cell.surround = find_surround(near.lumas, past);
 
     // Comparing at the samples' own places tells real change from detail that lies between them.
     Colours errors;
@@ -338,74 +387,32 @@ FUNCTION real2 orientation(Cell cell) {
     return pair(xx - yy, K(2.0f) * sum2(across * down)) * both(K(1.0f) / (xx + yy + K(TABLE_FLAT_SLOPE)));
 }
 
-STRUCT(Several, real of[6];);
-
-// Slip is how far the errors follow the slopes, as they do where something moves against its vectors.
-FUNCTION Several surround(Filtered near, Cell cell, Past past, real colour_range) {
-    real4 old[4], errors[4], sums[4];  // columns
-    EACH(i, 4) {
-        old[i] = four(past.luma[i], past.luma[4 + i], past.luma[8 + i], past.luma[12 + i]);
-        errors[i] = near.lumas[i] - old[i];
-        sums[i] = near.lumas[i] + old[i];
-    }
-    real scale = cell.visible * cell.passage.trust;
-    real size = mean(absolute(errors[0]) + absolute(errors[1]) + absolute(errors[2]) + absolute(errors[3])) * K(0.25f) * scale;
-    real lowest = lowest_of(min(min(old[0], old[1]), min(old[2], old[3])));
-    real old_range = (highest_of(max(max(old[0], old[1]), max(old[2], old[3]))) - lowest) * scale;
-    real relative = K(1.0f) / (colour_range + old_range + size + K(TABLE_FLAT)), shape = relative * scale;
-    EACH(i, 4) errors[i] *= all4(shape);  // before any product, which halves would lose
-    real2 slip_y = both(K(0.0f));
-    EACH(i, 4) slip_y += pair(part(errors[i], 1), part(errors[i], 2)) * (back(sums[i]) - front(sums[i]));
-    Several found;
-    found.of[0] = mean(errors[0] + errors[1] + errors[2] + errors[3]);
-    found.of[1] = faintness(size);
-    found.of[2] = K(4.0f) * relative * size;
-    found.of[3] = relative * old_range;
-    found.of[5] = sum2(slip_y) * shape;
-    found.of[4] = sum4(errors[1] * (sums[2] - sums[0]) + errors[2] * (sums[3] - sums[1])) * shape;
-    return found;
-}
-
-// The luma of the 4x4 samples, about the cell's level and relative to its contrast.
-STRUCT(Shapes, real4 columns[4];);
-
-FUNCTION real shape_at(Shapes shapes, int column, int row) { return part(shapes.columns[column], row); }
-
-// From the nine squares of four samples. Their diagonals' slopes are the axes' turned by 45 degrees.
-FUNCTION Several edge(Shapes shapes) {
-    real falls = all_cells(K(0.0f)), rises = falls, product = falls;
-    EACH(j, 3) EACH(i, 3) {
-        real falling = shape_at(shapes, i + 1, j + 1) - shape_at(shapes, i, j);
-        real rising = shape_at(shapes, i + 1, j) - shape_at(shapes, i, j + 1);
-        falls += falling * falling;
-        rises += rising * rising;
-        product += falling * rising;
-    }
-    real inverse = K(1.0f) / (falls + rises + K(2.0f));
-    Several found;
-    found.of[0] = K(2.0f) * product * inverse;
-    found.of[1] = (falls - rises) * inverse;
-    found.of[2] = (falls + rises) * inverse;
-    return found;
-}
-
-// Those that keep most registers busy come first.
 FUNCTION Inputs cell_features(INPUTS_PARAMETERS Filtered near, Cell cell, Past past) {
     real trust = cell.passage.trust, speed = cell.passage.speed, visible = cell.visible, third = K(1.0f / 3.0f) * visible;
     real colour_range = sum_of_channels(near.high - near.low) * third;
     real level = mean(cell.new_luma), sample_error = K(0.25f) * cell.sample_errors * third;
     real relative = K(2.0f) / (colour_range + sample_error + K(TABLE_FLAT)), shape = relative * visible;
-    Several around;
-    if (FEATURE_SURROUND >= 0) around = surround(near, cell, past, colour_range);
 
     Inputs inputs;
     START_INPUTS
-    EACH(k, 6) GIVE_PART(FEATURE_SURROUND, k, around.of[k])
-    Shapes shapes;
-    EACH(i, 4) shapes.columns[i] = (near.lumas[i] - all4(level)) * all4(shape);
-    EACH(j, 4) EACH(i, 4) GIVE_PART(FEATURE_WINDOW, 4 * j + i, shape_at(shapes, i, j))
-    Several slopes = edge(shapes);
-    EACH(k, 3) GIVE_PART(FEATURE_EDGE, k, slopes.of[k])
+    EACH(i, 4) {
+        real4 shapes = (near.lumas.of[i] - all4(level)) * all4(shape);
+        EACH(j, 4) GIVE_PART(FEATURE_WINDOW, 4 * j + i, part(shapes, j))
+    }
+    Surround around = cell.surround;
+    real scale = visible * trust, size = around.size * scale, old_range = around.old_range * scale;
+    real per_range = K(1.0f) / (colour_range + old_range + size + K(TABLE_FLAT)), lowered = per_range * scale * K(1.0f / LIFT);
+    GIVE_PART(FEATURE_SURROUND, 0, K(4.0f) * per_range * scale * around.mean)
+    GIVE_PART(FEATURE_SURROUND, 1, faintness(size))
+    GIVE_PART(FEATURE_SURROUND, 2, K(4.0f) * per_range * size)
+    GIVE_PART(FEATURE_SURROUND, 3, per_range * old_range)
+    GIVE_PART(FEATURE_SURROUND, 4, x_of(around.slip) * lowered * lowered)
+    GIVE_PART(FEATURE_SURROUND, 5, y_of(around.slip) * lowered * lowered)
+    real2 squares = near.edge.squares * both(shape * K(1.0f / LIFT)) * both(shape * K(1.0f / LIFT));
+    real per_strength = K(1.0f) / (sum2(squares) + K(2.0f));
+    GIVE_PART(FEATURE_EDGE, 0, near.edge.product * (shape * K(1.0f / LIFT)) * (shape * K(2.0f / LIFT)) * per_strength)
+    GIVE_PART(FEATURE_EDGE, 1, (x_of(squares) - y_of(squares)) * per_strength)
+    GIVE_PART(FEATURE_EDGE, 2, sum2(squares) * per_strength)
 
     real4 carried = from_levels(past.hidden) * all4(trust);
     GIVE2(FEATURE_HIDDEN, front(carried))

@@ -11,5 +11,8 @@ FUNCTION void RUN(PARAMETERS int item) {
     LAYERS
     Outputs outputs;
     EACH(b, (CONTROL_COUNT + 3) / 4) EACH(k, 4) if (4 * b + k < CONTROL_COUNT) outputs.of[4 * b + k] = part(layer.blocks[b], k);
+#ifdef WAITING_AT
+    described.near = taken_back(ARGUMENTS x, y, described.near);
+#endif
     store_cell(ARGUMENTS x, y, blend_cell(described.near, described.cell, described.past, outputs));
 }

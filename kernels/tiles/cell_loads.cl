@@ -3,7 +3,7 @@
 // Layout   pool  [row][WINDOW_PITCH] of the samples that the tile's cells read, on the step's scale
 // Work     A thread is a cell. First the group converts each sample once, as some sixteen cells read it. Where the
 //          output is smaller than the input, cells share few samples, and each reads its own.
-// Defines  WINDOW_PITCH
+// Defines  WINDOW_PITCH, WAITING_AT (for some networks)
 
 // The state's images may be larger than the frame's, in a host that defines this.
 #ifndef STATE_UV
@@ -156,6 +156,26 @@ FUNCTION Past load_past(PARAMETERS Place place, Passage passage) {
     return past;
 }
 
+// A wide network leaves too few registers for eight waves, so the frame's second derivatives wait past the samples.
+#ifdef WAITING_AT
+#define WAITING(x, y, k) (WAITING_AT + (k) * GROUP_SIZE + ((y) - tile.y) * TILE_WIDTH + (x) - tile.x)
+
+FUNCTION void put_aside(PARAMETERS int x, int y, Filtered near) {
+    EACH_CHANNEL(c) {
+        STORE_POOL(WAITING(x, y, 2 * c), near.bend_x.of[c]);
+        STORE_POOL(WAITING(x, y, 2 * c + 1), near.bend_y.of[c]);
+    }
+}
+
+FUNCTION Filtered taken_back(PARAMETERS int x, int y, Filtered near) {
+    EACH_CHANNEL(c) {
+        near.bend_x.of[c] = LOAD_POOL(WAITING(x, y, 2 * c));
+        near.bend_y.of[c] = LOAD_POOL(WAITING(x, y, 2 * c + 1));
+    }
+    return near;
+}
+#endif
+
 STRUCT(Described, Filtered near; Past past; Cell cell; Inputs inputs;);
 
 FUNCTION Described describe_cell(PARAMETERS int x, int y, Corner corner) {
@@ -163,6 +183,9 @@ FUNCTION Described describe_cell(PARAMETERS int x, int y, Corner corner) {
     Passage passage = follow_motion(frame, place, load_surfaces(ARGUMENTS place));
     Described described;
     described.near = filter_frame(frame, place, load_window(ARGUMENTS place, corner));
+#ifdef WAITING_AT
+    put_aside(ARGUMENTS x, y, described.near);
+#endif
     described.past = load_past(ARGUMENTS place, passage);
     described.cell = with_history(described.near, passage, described.past);
     described.inputs = cell_features(INPUTS_ARGUMENTS described.near, described.cell, described.past);

@@ -19,6 +19,7 @@ from .variants import Traits, Variant
 
 MAX_ITEM_BLOCKS = 4
 GEMM_CHUNK = 4
+CROWDED_BLOCKS, WAITING_BLOCKS = 7, 8  # from a first layer so wide, a cell puts so much aside in shared memory
 LONGEST_LOOP = 1400  # instructions; two or three such loops fit in an instruction cache of 32 KB
 # The files of kernels/temporal, and then of kernels/tiles, that each stage builds on.
 TEMPORAL_FILES = {
@@ -207,6 +208,8 @@ class TileSteps:
             draft.defines |= network_defines(self.model)
             draft.sections.insert(0, Section(("tiles/cell_network.cl",), {}))
             draft.sections += layer_sections(self.model, draft.table)
+            if self.variant.precision == "half" and int(draft.defines["FIRST_BLOCKS"]) >= CROWDED_BLOCKS:
+                defines["WAITING_AT"], draft.pool = draft.pool, draft.pool + WAITING_BLOCKS * draft.items
             draft.half_weights = draft.table.array().nbytes > self.traits.constant_memory
         draft.add([*helpers, stage.op], defines)
 
