@@ -14,9 +14,9 @@ layout(constant_id = 3) const int DEPTH_KIND = 0;
 #define SHARPENED int(frame.sharpness > 0.0)
 
 // The state's images are made for the display, and the output may be smaller.
-#define STATE_CELLS(width, height) vec2((ivec2(width, height) + 1) >> 1)
-#define STATE_UV(uv, size) (min(uv, 1.0 - 0.5 / (size)) \
-    * (STATE_CELLS(frame.out_width, frame.out_height) / STATE_CELLS(frame.state_width, frame.state_height)))
+#define STATE_CELLS(cells) vec2((ivec2(frame.state_width, frame.state_height) + 1) >> 1)
+#define STATE_UV(uv, size) \
+    min(uv, (1.0 - 0.5 / (size)) * vec2((ivec2(frame.out_width, frame.out_height) + 1) >> 1) / STATE_CELLS(size))
 
 // Games set a transparency mask to 1 on whole surfaces, such as water, which must still average several frames.
 float both_masks(float reactive_mask, float transparency_mask) {

@@ -58,6 +58,7 @@ MEANINGS: dict[str, Operation] = {
     **dict.fromkeys(("xor_b32", "xor_b64"), xor),
     **dict.fromkeys(("andn2_b32", "andn2_b64"), lambda a, b: a & ~b),
     **dict.fromkeys(("orn2_b32", "orn2_b64"), lambda a, b: a | ~b),
+    **dict.fromkeys(("nor_b32", "nor_b64"), lambda a, b: ~(a | b)),
     **dict.fromkeys(("xnor_b32", "xnor_b64"), lambda a, b: ~(a ^ b)),
     **dict.fromkeys(("not_b32", "not_b64"), lambda a: ~a),
     **dict.fromkeys(("cselect_b32", "cselect_b64"), lambda a, b, condition: a if condition else b),
@@ -116,7 +117,19 @@ MEANINGS: dict[str, Operation] = {
     "ceil_f32": on_floats(np.ceil),
     "fract_f32": on_floats(lambda a: a - np.floor(a)),
 }
-SETS_SCC_IF_NOT_ZERO = ("s_and", "s_or", "s_xor", "s_xnor", "s_not", "s_lshl_", "s_lshr", "s_ashr", "s_bfe", "s_abs")
+SETS_SCC_IF_NOT_ZERO = (
+    "s_and",
+    "s_or",
+    "s_xor",
+    "s_xnor",
+    "s_nor",
+    "s_not",
+    "s_lshl_",
+    "s_lshr",
+    "s_ashr",
+    "s_bfe",
+    "s_abs",
+)
 SETS_SCC_OTHERWISE = ("s_add", "s_sub", "s_min", "s_max", "s_lshl")
 NEGATED = {"nlt": "lt", "nle": "le", "ngt": "gt", "nge": "ge", "neq": "eq", "lg": "eq"}
 

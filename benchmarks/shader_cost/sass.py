@@ -115,7 +115,9 @@ def _decode(line: str, labels: dict[str, int]) -> Instruction:
     if name in ("TEX", "TLD"):  # its channels come in two pairs of registers, the second named first
         mask = next((int(text, 16) for text in texts[-1:] if text.startswith("0x")), 15)
         second, first = (_operand(text, words=2).registers for text in texts[:2])
-        return Instruction(name, guard, ((first + second)[: mask.bit_count()],), (Operand((name,)),), amount=TEXEL_BYTES)
+        return Instruction(
+            name, guard, ((first + second)[: mask.bit_count()],), (Operand((name,)),), amount=TEXEL_BYTES
+        )
     if name in ("LDG", "LDS", "LDL", "LDC"):
         target = _operand(texts[0], words=max(bits // 32, 1)).registers
         return Instruction(name, guard, (target,), (Operand((name,)),), amount=bits // 8 * (name in ("LDG", "LDL")))

@@ -337,7 +337,6 @@ FUNCTION Cell with_history(Filtered near, Passage passage, Past past) {
     Cell cell;
     real4 trust = all4(passage.trust);
     cell.passage = passage;
-    if (FEATURE_SURROUND >= 0) cell.surround = find_surround(near.lumas, past);
 
     // Comparing at the samples' own places tells real change from detail that lies between them.
     Colours errors;
@@ -352,6 +351,9 @@ FUNCTION Cell with_history(Filtered near, Passage passage, Past past) {
         cell.outside += max(max(history - high, low - history), K(0.0f));
         if (c < 3) history_sum += history;
         cell.to_samples.of[c] = spread(channel_of(near.middle, c), near.tight) - near.coverage * history;
+    }
+    if (FEATURE_SURROUND >= 0) cell.surround = find_surround(near.lumas, past);
+    EACH_CHANNEL(c) {
         cell.wide_error.of[c] = spread(channel_of(errors, c), near.wide);
         cell.narrow_error.of[c] = spread(channel_of(errors, c), near.tight);
     }

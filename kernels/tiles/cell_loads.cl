@@ -5,8 +5,9 @@
 //          output is smaller than the input, cells share few samples, and each reads its own.
 // Defines  WINDOW_PITCH, WAITING_AT (for some networks)
 
-// The state's images may be larger than the frame's, in a host that defines this.
+// The state's images may be larger than the frame's, in a host that defines these.
 #ifndef STATE_UV
+#define STATE_CELLS(cells) (cells)
 #define STATE_UV(uv, size) (uv)
 #endif
 #define TAP(image, u, v, size) TO_REAL4(SAMPLE_IMAGE(image, STATE_UV(FLOAT2(u, v), size)))
@@ -103,7 +104,7 @@ FUNCTION Surfaces load_surfaces(PARAMETERS Place place) {
 }
 
 FUNCTION Past load_past(PARAMETERS Place place, Passage passage) {
-    float2 cells = FLOAT2(TO_FLOAT(WIDTH_OF(CELLS)), TO_FLOAT(HEIGHT_OF(CELLS))), size = 2.0f * cells, texel = 0.5f / cells;
+    float2 cells = FLOAT2(TO_FLOAT(WIDTH_OF(CELLS)), TO_FLOAT(HEIGHT_OF(CELLS))), size = 2.0f * cells, texel = 0.5f / STATE_CELLS(cells);
     float2 centre = FLOAT2(passage.x, passage.y) * texel;
     Past past;
 
