@@ -8,9 +8,6 @@
 //                   columns: each one's first tap, TAPS of weights, [TAPS + 8][channel], and [3][channel] to sharpen
 // Defines  SHARPENS, TAPS (the most that the filter has), CANVAS_ROWS
 
-#define CANVAS_PITCH ((frame.out_width + 32) & ~7)
-#define OWNED_FROM(place, size, out_size) (int)((2L * (place) * (out_size) + (size) - 1) / (2L * (size)))
-
 STRUCT(Canvas, global int *next_row; global int *firsts; global float *shares; global float *ring;
        global float *finished; int left; int right; int top; int bottom; int start; int pitch; int taps;);
 
@@ -29,16 +26,19 @@ FUNCTION int weigh_taps(int place, int from, int to, int taps, float *shares) {
     return spot.whole + first;
 }
 
+// The first output pixel whose centre lies past `place` of the input.
+FUNCTION int owned_from(int place, int size, int out_size) { return (2L * place * out_size + size - 1) / (2L * size); }
+
 FUNCTION Canvas find_canvas(PARAMETERS int unused) {
     Canvas own;
-    own.left = OWNED_FROM(strip.x + STRIP_MARGIN, frame.width, frame.out_width);
-    own.right = OWNED_FROM(min(strip.x + STRIP_MARGIN + STRIP_STEP, frame.width), frame.width, frame.out_width);
-    own.top = max(OWNED_FROM(strip.top, frame.height, frame.out_height), frame.out_top);
-    own.bottom = min(OWNED_FROM(strip.bottom, frame.height, frame.out_height), frame.out_top + frame.out_rows);
+    own.left = owned_from(strip.x + STRIP_MARGIN, frame.width, frame.out_width);
+    own.right = owned_from(min(strip.x + STRIP_MARGIN + STRIP_STEP, frame.width), frame.width, frame.out_width);
+    own.top = max(owned_from(strip.top, frame.height, frame.out_height), frame.out_top);
+    own.bottom = min(owned_from(strip.bottom, frame.height, frame.out_height), frame.out_top + frame.out_rows);
     own.start = own.left - SHARPENS;
     own.pitch = (own.right - own.left + 2 * SHARPENS + 7) & ~7;
     own.taps = count_taps(IN_WIDTH, frame.out_width);
-    own.next_row = (global int *)canvas + get_global_id(0) * CANVAS_ROWS * CANVAS_PITCH;
+    own.next_row = (global int *)canvas + get_global_id(0) * CANVAS_ROWS * ((frame.out_width + 32) & ~7);
     own.firsts = own.next_row + 8;
     own.shares = (global float *)own.firsts + own.pitch;
     own.ring = own.shares + TAPS * own.pitch;
@@ -46,8 +46,11 @@ FUNCTION Canvas find_canvas(PARAMETERS int unused) {
     return own;
 }
 
-#define RING_ROW(row) (own.ring + (uint)((row) + 64 * (TAPS + 8)) % (TAPS + 8) * 3 * own.pitch)
-#define FINISHED_ROW(row) (own.finished + (uint)((row) + 3) % 3 * 3 * own.pitch)
+FUNCTION global float *ring_row(Canvas own, int row) {
+    return own.ring + (uint)(row + 64 * (TAPS + 8)) % (TAPS + 8) * 3 * own.pitch;
+}
+
+FUNCTION global float *finished_row(Canvas own, int row) { return own.finished + (uint)(row + 3) % 3 * 3 * own.pitch; }
 
 FUNCTION void start_job(PARAMETERS Canvas own) {
     *own.next_row = own.top - SHARPENS;
@@ -76,7 +79,7 @@ FUNCTION void turn_on_side(PARAMETERS int first_row, global float8 *columns) {
 
 FUNCTION void resample_across(Canvas own, int first_row, global const float8 *columns, int taps) {
     global float *rows[8];
-    EACH(r, 8) rows[r] = RING_ROW(first_row + r);
+    EACH(r, 8) rows[r] = ring_row(own, first_row + r);
     for (int j = 0; j < own.pitch; j += 8) {
         float8 blocks[3][8];
         EACH(i, 8) {
@@ -93,7 +96,8 @@ FUNCTION void resample_across(Canvas own, int first_row, global const float8 *co
 }
 
 FUNCTION void sharpen_row(PARAMETERS Canvas own, int y) {
-    global const float *above = FINISHED_ROW(y - 1) + 1, *row = FINISHED_ROW(y) + 1, *below = FINISHED_ROW(y + 1) + 1;
+    global const float *above = finished_row(own, y - 1) + 1, *row = finished_row(own, y) + 1;
+    global const float *below = finished_row(own, y + 1) + 1;
     for (int j = 0; j < own.right - own.left; j += 8) {
         Channels pixels = {{0}};
         float8 weight;
@@ -115,12 +119,13 @@ FUNCTION void sharpen_row(PARAMETERS Canvas own, int y) {
 
 FUNCTION void resample_down(PARAMETERS Canvas own, int y, int first, const float *shares, int taps) {
     global const float *rows[TAPS];
-    for (int k = 0; k < taps; k++) rows[k] = RING_ROW(clamp(first + k, 0, IN_HEIGHT - 1));
+    for (int k = 0; k < taps; k++) rows[k] = ring_row(own, clamp(first + k, 0, IN_HEIGHT - 1));
     for (int j = 0; j < own.pitch; j += 8) {
         Channels pixels = {{0}};
         EACH(c, 3) pixels.c[c] = shares[0] * EIGHT_AT(rows[0] + c * own.pitch + j);
         for (int k = 1; k < taps; k++) EACH(c, 3) pixels.c[c] += shares[k] * EIGHT_AT(rows[k] + c * own.pitch + j);
-        if (SHARPENS) EACH(c, 3) EIGHT_AT(FINISHED_ROW(y) + c * own.pitch + j) = clamp(pixels.c[c], 0.0f, 1.0f);
+        if (SHARPENS) EACH(c, 3)
+            EIGHT_AT(finished_row(own, y) + c * own.pitch + j) = clamp(pixels.c[c], 0.0f, 1.0f);
         else store_eight(ARGUMENTS own.left + j, y, own.right - own.left - j, pixels);
     }
     if (SHARPENS && y > own.top) sharpen_row(ARGUMENTS own, y - 1);

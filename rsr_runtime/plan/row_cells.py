@@ -1,6 +1,7 @@
 """What the row kernels need for a temporal model: its state as buffers, its files, and its 1x1 layers."""
 
 import dataclasses
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -26,6 +27,12 @@ def state_buffers() -> dict[str, Resource]:
         return dataclasses.replace(image, kind="storage", format="FLOAT16", size=size, filter="nearest")
 
     return {name: buffer(each) if each.has_texels else each for name, each in state_resources().items()}
+
+
+def buffer_traffic(resources: Iterable[Resource]) -> int:
+    """Bytes of state for each cell."""
+    sizes = (each.size[0] for each in resources if each.lifetime == "persistent" and each.grid != "none")
+    return sum(size.bytes * size.across.times * size.down.times for size in sizes)
 
 
 def cell_libraries(last_op: str, line_pitch: int) -> Section:

@@ -10,10 +10,9 @@ from . import weights as layouts
 from .cell_source import cell_defines
 from .request import Request
 from .resources import DISPLAY, ONE, Count, Extent, Resource, weights_buffer
-from .row_cells import CELL_OPS, DEALT_VECTORS, PATCH_FLOATS, cell_libraries, layer_defines
+from .row_cells import CELL_OPS, DEALT_VECTORS, PATCH_FLOATS, buffer_traffic, cell_libraries, layer_defines
 from .stages import CONVOLUTIONS, FILLERS, SOURCES, Stage, ceil_div, find_margins, find_stored, grid_margin, round_up
 from .steps import Section, Step, WeightTable, picture_traffic, stage_defines, step_name
-from .temporal import state_traffic
 from .variants import Traits, Variant
 
 SINKS = ("pack", "enlarge", "save", "cell", "blend", "sharpen")
@@ -67,7 +66,7 @@ class RowSteps:
         ring_rows = _ring_rows(stages, margins, stored, strips.rows)
         lanes = strips.width * strips.vectors
         accessors: dict[Stage, str] = {}
-        sections, runs = [Section(("rows/phases.cl", "rows/spectrum.cl"), {})], []
+        sections, runs = [], []
         ring_at = strips.width  # loads reach a lane before a ring
         staging = 3 * 16 * lanes + 8  # packing stages a whole row
         for number, stage in enumerate(stages):
@@ -106,12 +105,9 @@ class RowSteps:
                 runs.append(f"run{number}(ARGUMENTS 0);")
             accessors[stage] = f"read{number}" if stage in stored else f"value{number}"
             sections.append(Section(tuple(f"rows/{file}.cl" for file in files), defines))
-        packs = stages[-1].op in ("pack", "enlarge") and "target" in stages[-1].writes
-        if packs:
-            pitch = 4 * lanes + 24
-            finishing = {"FOOTPRINTS_AT": ring_at, "FOOTPRINT_PITCH": pitch}
-            sections.insert(1, Section(("pixels/highlights.cl", "rows/finish.cl"), finishing))
-            ring_at += round_up(8 + 2 * 7 * pitch, strips.width) if stages[-1].reads else 0
+        reads = tuple(dict.fromkeys(self.resources[name] for stage in stages for name in stage.reads))
+        writes = tuple(dict.fromkeys(self.resources[name] for stage in stages for name in stage.writes))
+        libraries, ring_at = self._libraries(stages[-1], reads + writes, ring_at)
         lead = 2 * max(grid_margin(stage, margin) for stage, margin in margins.items())
         launch_defines: dict[str, int | str] = {
             "ZERO_BORDER": int(self.model.border == "zero"),
@@ -129,13 +125,8 @@ class RowSteps:
             "RINGS_SIZE": round_up(ring_at + staging, 1024),
             "STAGES": " ".join(runs),
         }
-        reads = tuple(dict.fromkeys(self.resources[name] for stage in stages for name in stage.reads))
-        writes = tuple(dict.fromkeys(self.resources[name] for stage in stages for name in stage.writes))
         if self.model.temporal:
             launch_defines |= cell_defines(self.model)
-            sections.insert(1, cell_libraries(stages[-1].op, self._line_pitch))
-        if any(resource.is_picture for resource in reads + writes):
-            sections.insert(1, Section(("rows/eights.cl",), {}))
         weights = table.array()
         spilling = [stage for stage in stages if stage.op in ("save", "restore")]
         spilled_bytes = sum(stage.channels * stage.scale2**2 for stage in spilling)
@@ -143,13 +134,27 @@ class RowSteps:
             name=step_name([stage for stage in stages if stage not in spilling] or stages),
             shape="rows",
             defines=launch_defines,
-            sections=tuple(sections),
+            sections=(*libraries, *sections),
             reads=(*reads, weights_buffer(weights, "storage", 1)) if weights.size else reads,
             writes=writes,
             groups=(Count(add=self.traits.workers), ONE),
             macs=self.model.macs_per_pixel if stages[-1].op == "cell" else sum(stage.macs for stage in stages),
-            traffic=spilled_bytes + picture_traffic(reads + writes, self.model.scale) + state_traffic(reads + writes),
+            traffic=spilled_bytes + picture_traffic(reads + writes, self.model.scale) + buffer_traffic(reads + writes),
         )
+
+    def _libraries(self, last: Stage, resources: Sequence[Resource], free_at: int) -> tuple[list[Section], int]:
+        """What a launch's stages build on, and where the rings' memory is free after what those keep there."""
+        sections = [Section(("rows/phases.cl", "rows/spectrum.cl"), {})]
+        if any(resource.is_picture for resource in resources):
+            sections.append(Section(("rows/eights.cl",), {}))
+        if self.model.temporal:
+            sections.append(cell_libraries(last.op, self._line_pitch))
+        elif "target" in last.writes:
+            pitch = 4 * self.strips.width * self.strips.vectors + 24
+            defines = {"FOOTPRINTS_AT": free_at, "FOOTPRINT_PITCH": pitch}
+            sections.append(Section(("pixels/highlights.cl", "rows/finish.cl"), defines))
+            free_at += round_up(8 + 2 * 7 * pitch, self.strips.width) if "source" in last.reads else 0
+        return sections, free_at
 
     @property
     def _line_pitch(self) -> int:
