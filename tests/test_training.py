@@ -213,6 +213,7 @@ def test_a_folder_can_be_held_back_whole(frames, output, capsys):
     [
         ("--network syenet-x2 --form convrep --batch 1", "2 or more"),
         ("--shares 1 2", "one number for each"),
+        ("--reach 4", "temporal"),
         ("--shares 0", "above 0"),
         ("--exposure-jitter 1", "low-light"),
     ],

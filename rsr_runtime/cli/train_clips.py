@@ -19,7 +19,7 @@ from ..training.temporal.dataset import load_clips
 from ..training.temporal.networks import untrained_model
 from ..training.temporal.trainer import ClipTrainer
 from . import options
-from .train_course import Course
+from .train_course import Course, refuse_options
 
 FOR_SINGLE_FRAMES = (
     "depth",
@@ -80,9 +80,7 @@ class ClipCourse(Course[GraphNetwork]):
 
 
 def _check_options(wanted: Settings) -> None:
-    for name in FOR_SINGLE_FRAMES:
-        if name in wanted.options:
-            raise InputError(f"--{name.replace('_', '-')} is for single-frame models; leave it out")
+    refuse_options(wanted, FOR_SINGLE_FRAMES, "single-frame")
     if wanted.recipe.crop % 2 or wanted.recipe.crop < SMALLEST_CROP:
         raise InputError(f"on clips --crop counts display pixels; give an even number, {SMALLEST_CROP} or more")
 

@@ -2,12 +2,13 @@
 
 import argparse
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO, Generic, TypeVar
 
 import numpy as np
 
+from ..errors import InputError
 from ..training.checkpoint import Checkpoint, Settings
 from ..training.cluster import Cluster
 from ..training.loop import TrainingLoop
@@ -47,3 +48,9 @@ class Course(ABC, Generic[N]):
     def from_format1(self, wanted: Settings, stored: dict[str, Any]) -> Checkpoint | None:
         """The run in a checkpoint of format 1, if this command began it."""
         return None
+
+
+def refuse_options(wanted: Settings, names: Iterable[str], kind: str) -> None:
+    for name in names:
+        if name in wanted.options:
+            raise InputError(f"--{name.replace('_', '-')} is for {kind} models; leave it out")

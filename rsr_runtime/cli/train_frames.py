@@ -23,14 +23,16 @@ from ..training.network import Network
 from ..training.scoring import restore
 from ..training.trainer import Trainer
 from . import options
-from .train_course import Course
+from .train_course import Course, refuse_options
 
+FOR_CLIPS = ("reach", "steps_for_each_chunk")
 SHOWN = 4
 
 
 class FrameCourse(Course[Network]):
     def __init__(self, args: argparse.Namespace, wanted: Settings) -> None:
         super().__init__(args)
+        refuse_options(wanted, FOR_CLIPS, "temporal")
         if args.shares and len(args.shares) != len(args.folders):
             raise InputError(f"--shares needs one number for each of the {len(args.folders)} folders")
         model = self.first_network(wanted).to_model()
