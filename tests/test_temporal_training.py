@@ -198,7 +198,7 @@ def test_rehearsed_cells_give_the_gradient_through_time(atlas, monkeypatch):
     chunk, gradients = next(chunks([(footage, 6)], 6)), []
     for wrap in (lambda objective: objective, rehearsal.Rehearsal):
         network = GraphNetwork(untrained_model("temporal-fast"))
-        wrap(Objective(network, 6, 32, compiled=False))(chunk, None).backward()
+        wrap(Objective(network, 6, 32, compiled=False))(chunk, torch.zeros(())).backward()
         gradients.append(torch.cat([parameter.grad.flatten() for parameter in network.parameters()]))
     assert (gradients[1] - gradients[0]).norm() < 0.3 * gradients[0].norm(), "border cells and chance make the rest"
 
