@@ -22,7 +22,7 @@ const RUNS: [MethodName, number[]][] = [
 
 const { values: options } = parseArgs({
   options: {
-    size: { type: 'string', default: '480x270' },
+    size: { type: 'string', default: '320x180' },
     ratio: { type: 'string', default: '2' },
     scenes: { type: 'string', default: Object.keys(SCENES).join() },
     methods: { type: 'string', default: RUNS.map(([name]) => name).join() },

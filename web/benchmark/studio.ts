@@ -1,6 +1,6 @@
 // Plays one stretch of a scene through a method, or draws what it should look like.
 import { pass, uniform } from 'three/tsl';
-import { FloatType, type Node, type Renderer, RenderPipeline, RenderTarget } from 'three/webgpu';
+import { DirectionalLight, FloatType, type Node, type Renderer, RenderPipeline, RenderTarget } from 'three/webgpu';
 import { disposeMethod, type MethodName, makeMethod, toLevels } from '../demo/methods.js';
 import { makeCamera, type Stage, setAspect } from '../demo/scenes/index.js';
 import { jitteredProjection } from '../src/index.js';
@@ -23,6 +23,7 @@ const TRUTH_MIP_BIAS = -2;
 export class Studio {
   readonly #camera = makeCamera();
   readonly #target: RenderTarget;
+  #posedFrame: number | undefined;
 
   constructor(
     private readonly renderer: Renderer,
@@ -45,9 +46,9 @@ export class Studio {
     for (let frame = -RESTING_FRAMES; frame < MOVING_FRAMES; frame++) {
       const scored = frame === 0 ? take.resting : SCORED_FRAMES.includes(frame) ? take.moving : undefined;
       if (!scored && !hasHistory) continue;
-      this.stage.pose(Math.max(frame, 0) * FRAME_TIME, this.#camera);
-      const picture = await this.#draw(pipeline);
-      scored?.push(picture);
+      this.#pose(Math.max(frame, 0));
+      await this.#draw(pipeline);
+      scored?.push(await this.#read());
     }
     pipeline.dispose();
     disposeMethod(method);
@@ -70,11 +71,12 @@ export class Studio {
     const { width, height } = this.#target;
     const { elements } = this.#camera.projectionMatrix;
     const mean = new Float32Array(4 * width * height);
-    this.stage.pose(frame * FRAME_TIME, this.#camera);
+    this.#pose(frame);
     for (let sample = 0; sample < TRUTH_SAMPLES; sample++) {
       const place = (step: number) => (((sample * step) % TRUTH_SAMPLES) + 0.5) / TRUTH_SAMPLES - 0.5;
       jitteredProjection([...elements], [place(1), place(7)], [width, height], elements); // an even lattice
-      for (const [index, light] of (await this.#draw(pipeline)).entries()) {
+      await this.#draw(pipeline);
+      for (const [index, light] of (await this.#read()).entries()) {
         mean[index] = (mean[index] as number) + light / (1 + light) / TRUTH_SAMPLES;
       }
       this.#camera.updateProjectionMatrix();
@@ -86,10 +88,24 @@ export class Studio {
     return Object.assign(new RenderPipeline(this.renderer, picture), { outputColorTransform: false });
   }
 
-  async #draw(pipeline: RenderPipeline): Promise<Picture> {
+  /** Shadows are drawn again only when time moves, as they take a software driver most of a frame. */
+  #pose(frame: number): void {
+    if (frame === this.#posedFrame) return;
+    this.#posedFrame = frame;
+    this.stage.pose(frame * FRAME_TIME, this.#camera);
+    for (const child of this.stage.scene.children) {
+      if (child instanceof DirectionalLight) Object.assign(child.shadow, { autoUpdate: false, needsUpdate: true });
+    }
+  }
+
+  #draw(pipeline: RenderPipeline): Promise<void> {
     this.renderer.updateFrame();
     this.renderer.setRenderTarget(this.#target);
     pipeline.render();
+    return this.device.queue.onSubmittedWorkDone();
+  }
+
+  async #read(): Promise<Picture> {
     const { texture } = backendOf(this.renderer).get(this.#target.texture);
     return new Float32Array((await readTexture(this.device, texture)).buffer);
   }
