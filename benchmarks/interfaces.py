@@ -26,7 +26,6 @@ Way = tuple[Frontend, Callable[[], object]]
 
 def measure_interfaces(report: Report, names: list[str], device: int | None, rounds: int) -> None:
     ctx, rows = headless_context(430), []
-    ctx.gc_mode = "auto"
     for name in names:
         for backend in BACKENDS:
             engine = Options(backend=backend, device=device if backend == "opencl" else None)
@@ -37,7 +36,6 @@ def measure_interfaces(report: Report, names: list[str], device: int | None, rou
                     for label, way in _ways(arrays, textures, ctx, size).items():
                         cells.setdefault(label, []).append(_kernels_and_rest(way, rounds))
             rows += [[f"`{name}`", f"{label}, {backend}", *row] for label, row in cells.items()]
-    ctx.gc_mode = None
     ctx.release()
     report.add(
         "## Interfaces",

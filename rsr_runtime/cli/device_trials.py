@@ -3,7 +3,6 @@
 import os
 import time
 from collections.abc import Callable, Iterator
-from functools import partial
 from importlib.util import find_spec
 from statistics import median
 from typing import Any, NamedTuple
@@ -111,10 +110,11 @@ def tune(name: str, engine: Options, size: Size, precision: str, alone: Alone) -
 
 
 def _device_timer(upscale: Upscaler, frame: np.ndarray, inputs: dict[str, Any]) -> Callable[[], float]:
-    call = partial(upscale, frame, **(inputs | {"reset": False}), out=upscale(frame, **inputs))
+    out = upscale(frame, **inputs)
+    inputs = inputs | {"reset": False}
 
     def timer() -> float:
-        call()
+        upscale(frame, **inputs, out=out)
         return upscale.timings.compute_ms
 
     return timer

@@ -61,7 +61,7 @@ def temporal_call(
         "motion_scale_y": scale_y * down,
     }
     planes = {"depth": depth}
-    if motion is None:
+    if reprojection is not None:
         terms |= _reprojection_terms(checked_matrix(reprojection, "reprojection"), settings.depth_convention)
     else:
         planes["motion"] = motion

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from itertools import islice, product
 from typing import Any
 
@@ -79,8 +80,8 @@ class HalfNetwork(GraphNetwork):
             layer.register_forward_hook(lambda _, __, result: self._stored(result))
 
     def interior(self, pixels: Tensor) -> Tensor:
-        convolutions = {"half-storage": torch.conv2d, "half": _half_convolution, "tensor": _tensor_convolution}
-        with _Convolving(convolutions[self._precision]):
+        convolution = {"half": _half_convolution, "tensor": _tensor_convolution}.get(self._precision)
+        with _Convolving(convolution) if convolution else nullcontext():
             return super().interior(self._stored(pixels))
 
     def _stored(self, features: Tensor) -> Tensor:

@@ -112,7 +112,7 @@ class Executor:
         held = self.buffers[name]
         if isinstance(held, cl.Image):
             memory = np.empty(held.width * held.height * held.element_size, np.uint8)
-            cl.enqueue_copy(self.queue, memory, held, origin=(0, 0), region=held.shape)
+            cl.enqueue_copy(self.queue, memory, held, origin=(0, 0), region=(held.width, held.height))
         else:
             memory = np.empty(held.size, np.uint8)
             cl.enqueue_copy(self.queue, memory, held)
