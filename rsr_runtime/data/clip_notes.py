@@ -53,8 +53,8 @@ class ClipNotes:
         check_spelling(self._values, str(self._path))
 
         self.was_recorded = "finished_frames" in self._values
-        finished = self._values.get("finished_frames")
-        cut_short = finished == found - 1 and np.shape(self._array("jitter"))[:1] == (finished,)
+        finished, listed = self._values.get("finished_frames"), self._values.get("jitter")
+        cut_short = isinstance(listed, list) and len(listed) == finished == found - 1
         self.count = found - cut_short
         self.jitter = self._numbers("jitter", (self.count, 2), f"one [x, y] for each of the {found} frames in lr/")
         self.motion_scale = self._read_motion_scale()

@@ -125,7 +125,8 @@ class ClipRecorder:
     def _notes_with(
         self, jitter: tuple[float, float], reset: bool, pre_exposure: float, exposure: float | None
     ) -> dict[str, Any]:
-        notes = self._notes | {"jitter": [*self._notes["jitter"], jitter], "finished_frames": len(self) + 1}
+        notes: dict[str, Any] = dict(self._notes, finished_frames=len(self) + 1)
+        notes["jitter"] = [*notes["jitter"], jitter]
         if reset:
             notes["resets"] = [*notes["resets"], len(self)]
         for key, value, usual in (("pre_exposure", pre_exposure, 1), ("exposure", exposure, None)):
@@ -143,7 +144,7 @@ class ClipRecorder:
             motion = camera_motion(depth, jitter, reprojection, self._convention)
             if self._notes["jittered_motion"] and self._last_jitter is not None:
                 motion += self._last_jitter * size_of(depth) - jitter
-            return motion / np.float32([scale or 1 for scale in self._notes["motion_scale"]])
+            return motion / np.array([scale or 1 for scale in self._notes["motion_scale"]], np.float32)
         if motion is None or reprojection is not None:
             raise InputError("a frame needs motion= or reprojection=; give one of them")
         motion = np.asarray(motion)
