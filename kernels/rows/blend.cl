@@ -16,13 +16,14 @@ APART void RUN(PARAMETERS int unused) {
         }
         for (int thread = 0; thread * WIDTH < row.count; thread++) {
             Loaded loaded;
-            load_cells(ARGUMENTS &row, thread, &loaded);
+            follow_cells(ARGUMENTS &row, thread, &loaded);
+            load_past(ARGUMENTS &loaded);
             const Filtered near = filter_cells(frame, &row, thread, &loaded);
             const Cell cell = compare_cells(&loaded, &near);
             vec own[CONTROL_COUNT];
             EACH(c, CONTROL_COUNT)
                 own[c] = *(global unaligned_vec *)(controls + 4 * c * LANES + STRIP_MARGIN + thread * WIDTH);
-            blend_cells(ARGUMENTS &row, thread, &loaded, &near, &cell, own, 1);
+            blend_cells(ARGUMENTS &row, thread, &loaded, &near, &cell, own);
         }
     }
 }

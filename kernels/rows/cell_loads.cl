@@ -136,7 +136,24 @@ APART void warp_history(Image image, global float *staging, full x, full y, cons
     past->sharpening = pixels_from(sharpening[0], sharpening[1]);
 }
 
-FUNCTION void load_past(PARAMETERS Place place, Passage passage, Past *past) {
+APART void read_at_samples(Image image, const Tap *taps, Past *past) {
+    const int skipped = FEATURE_SURROUND >= 0 ? 0 : 1;
+    ROLLED for (int j = skipped; j < 4 - skipped; j++) ROLLED for (int i = skipped; i < 4 - skipped; i++) {
+        const real4 colour = read_tap(image, taps + 4 * j + i);
+        if (FEATURE_SURROUND >= 0)
+            past->luma[4 * j + i] = (part(colour, 0) + part(colour, 1) + part(colour, 2)) * (1.0f / 3.0f);
+        if (i % 3 != 0 && j % 3 != 0)
+            EACH_CHANNEL(c) ((vec *)&past->at_samples.of[c])[2 * j + i - 3] = part(colour, c);
+    }
+}
+
+// All that a thread reads. follow_cells fills the first two.
+STRUCT(Loaded, Place place; Passage passage; Past past;);
+
+APART void load_past(PARAMETERS Loaded *loaded) {
+    const Place place = loaded->place;
+    const Passage passage = loaded->passage;
+    Past *past = &loaded->past;
     const Image picture = image_of(frame, history, 2), remembered = image_of(frame, memory, 1);
     const full x = 0.5f * passage.x, y = 0.5f * passage.y;
     // Every tap is placed before any is read, so that none waits.
@@ -152,30 +169,16 @@ FUNCTION void load_past(PARAMETERS Place place, Passage passage, Past *past) {
     const Cubic cubic = warp_taps(passage.fraction);
     warp_history(picture, STAGING, passage.x, passage.y, &cubic, past);
 
-    real4 taps[16];
-    if (FEATURE_SURROUND >= 0) read_taps(picture, at_samples, 16, taps);
-    else EACH(j, 2) read_taps(picture, at_samples + 4 * j + 5, 2, taps + 4 * j + 5);
-    if (FEATURE_SURROUND >= 0) EACH(k, 16)
-        past->luma[k] = (part(taps[k], 0) + part(taps[k], 1) + part(taps[k], 2)) * (1.0f / 3.0f);
-    EACH_CHANNEL(c)
-        past->at_samples.of[c] = four(part(taps[5], c), part(taps[6], c), part(taps[9], c), part(taps[10], c));
-
-    read_taps(remembered, &at_cell, 1, &past->memory);
-    past->hidden = past->hidden_around = 0.0f;
+    read_at_samples(picture, at_samples, past);
+    read_mean(remembered, &at_cell, 1, 1.0f, &past->memory);
 #if KEEPS_HIDDEN
-    read_taps(image_of(frame, hidden, 1), &at_cell, 1, taps);
-    past->hidden = taps[0] * (1.0f / 255.0f);
-    if (FEATURE_HIDDEN_AROUND >= 0) {
-        read_taps(image_of(frame, hidden, 1), around, 4, taps);
-        past->hidden_around = (taps[0] + taps[1] + taps[2] + taps[3]) * (0.25f / 255.0f);
-    }
+    const Image levels = image_of(frame, hidden, 1);
+    read_mean(levels, &at_cell, 1, 1.0f / 255.0f, &past->hidden);
+    if (FEATURE_HIDDEN_AROUND >= 0) read_mean(levels, around, 4, 1.0f / 255.0f, &past->hidden_around);
 #endif
 }
 
-// All that a thread reads.
-STRUCT(Loaded, Place place; Passage passage; Past past;);
-
-APART void load_cells(PARAMETERS const CellRow *row, int thread, Loaded *loaded) {
+APART void follow_cells(PARAMETERS const CellRow *row, int thread, Loaded *loaded) {
     Place place = place_cell(frame, thread_columns(row->x + thread * WIDTH), row->y);
     place.across = row->samples[1][thread].across;  // as they were rounded when the samples were chosen
     place.down = row->down;
@@ -189,7 +192,6 @@ APART void load_cells(PARAMETERS const CellRow *row, int thread, Loaded *loaded)
     }
     loaded->place = place;
     loaded->passage = follow_motion(frame, place, surfaces);
-    load_past(ARGUMENTS place, loaded->passage, &loaded->past);
 }
 
 FUNCTION Window window_of(const CellRow *row, int thread) {
@@ -207,9 +209,7 @@ APART Cell compare_cells(const Loaded *restrict loaded, const Filtered *restrict
     return with_history(*near, loaded->passage, loaded->past);
 }
 
-// Features lie `pitch` vectors apart.
-APART void describe_cells(const Frame frame, const Loaded *restrict loaded, const Filtered *restrict near,
-                          const Cell *restrict cell, vec *restrict features, int pitch) {
-    const Inputs inputs = cell_features(frame, *near, *cell, loaded->past);
-    EACH(k, FEATURE_COUNT) features[k * pitch] = inputs.of[k];
+APART Inputs describe_cells(const Frame frame, const Loaded *restrict loaded, const Filtered *restrict near,
+                            const Cell *restrict cell) {
+    return cell_features(frame, *near, *cell, loaded->past);
 }

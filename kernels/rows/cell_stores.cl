@@ -1,14 +1,12 @@
 // Blends a thread's cells, keeps them for the next frame, and shows them unless sharpening follows.
 
-// Controls lie `pitch` vectors apart.
 APART void blend_cells(PARAMETERS const CellRow *row, int thread, const Loaded *restrict loaded,
-                       const Filtered *restrict near, const Cell *restrict cell,
-                       const vec *restrict controls, int pitch) {
+                       const Filtered *restrict near, const Cell *restrict cell, const vec *restrict controls) {
     const int x = row->x + thread * WIDTH, count = min(row->count - thread * WIDTH, WIDTH);
     const int cells = WIDTH_OF(CELLS), first = row->y * cells + x;
     global half *pixels = (global half *)(next_history + 2 * (first + row->y * cells));
     Outputs outputs;
-    EACH(k, CONTROL_COUNT) outputs.of[k] = controls[k * pitch];
+    EACH(k, CONTROL_COUNT) outputs.of[k] = controls[k];
     Blended blended = blend_cell(*near, *cell, loaded->past, outputs);
 
     const float4 metered = frame_gains(ARGUMENTS 0);

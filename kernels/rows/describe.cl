@@ -15,10 +15,12 @@ APART void RUN(PARAMETERS int unused) {
             vec features[CHANNELS][4];
             ROLLED for (int k = 0; k < 4; k++) {
                 Loaded loaded;
-                load_cells(ARGUMENTS &row, 4 * v + k, &loaded);
+                follow_cells(ARGUMENTS &row, 4 * v + k, &loaded);
+                load_past(ARGUMENTS &loaded);
                 const Filtered near = filter_cells(frame, &row, 4 * v + k, &loaded);
                 const Cell cell = compare_cells(&loaded, &near);
-                describe_cells(frame, &loaded, &near, &cell, features[0] + k, 4);
+                const Inputs inputs = describe_cells(frame, &loaded, &near, &cell);
+                EACH(c, CHANNELS) features[c][k] = inputs.of[c];
             }
             ROLLED for (int c = 0; c < CHANNELS; c++) {
                 uvec phases[4];

@@ -56,18 +56,22 @@ FUNCTION Tap place_tap(Image image, full x, full y) {
     return (Tap){CONVERT(ivec, top) * image.width + CONVERT(ivec, left), across - left, down - top};
 }
 
-APART void read_taps(Image image, const Tap *taps, int count, real4 *channels) {
+FUNCTION real4 read_tap(Image image, const Tap *tap) {
     global const stored4 *below = image.texels + (image.height > 1 ? image.width : 0);
-    ROLLED for (const Tap *tap = taps; tap < taps + count; tap++) {
-        TexelPairs columns;
-        EACH(i, WIDTH) {
-            const uint first = ((const uint *)&tap->first)[i];
-            float8 upper = texel_pair(image.texels + first);
-            columns.of[i] = upper + (texel_pair(below + first) - upper) * ((const float *)&tap->down)[i];
-        }
-        ChannelPairs sides = by_channel(columns);
-        *channels++ = sides.of[0] + (sides.of[1] - sides.of[0]) * all4(tap->across);
+    TexelPairs columns;
+    EACH(i, WIDTH) {
+        const uint first = ((const uint *)&tap->first)[i];
+        float8 upper = texel_pair(image.texels + first);
+        columns.of[i] = upper + (texel_pair(below + first) - upper) * ((const float *)&tap->down)[i];
     }
+    ChannelPairs sides = by_channel(columns);
+    return sides.of[0] + (sides.of[1] - sides.of[0]) * all4(tap->across);
+}
+
+APART void read_mean(Image image, const Tap *taps, int count, float scale, real4 *mean) {
+    real4 sum = 0.0f;
+    ROLLED for (int k = 0; k < count; k++) sum += read_tap(image, taps + k);
+    *mean = sum * (scale / count);
 }
 
 // Five texels each way. Where they cross the image's edge, they are a copy in which that edge repeats.
@@ -96,7 +100,7 @@ FUNCTION float8 patch_pair(Patch patch, int column, int row) {
 FUNCTION Pixels pixels_from(TexelPairs upper, TexelPairs lower) {
     ChannelPairs above = by_channel(upper), below = by_channel(lower);
     Pixels pixels;
-    EACH(c, 4)
+    EACH(c, 4) if (c < 3 || ALPHA != NO_ALPHA)
         pixels.of[c] = four(part(above.of[0], c), part(above.of[1], c), part(below.of[0], c), part(below.of[1], c));
     return pixels;
 }

@@ -46,7 +46,7 @@ def cell_libraries(last_op: str, line_pitch: int) -> Section:
 
 def layer_defines(model: Model, table: WeightTable, most_block: int) -> dict[str, int | str]:
     """For kernels/rows/cell.cl."""
-    calls, widest = [], model.shapes["features"].channels
+    calls, widest = [], 0
     for number, node in enumerate(model.nodes):
         weight = node.weights["weight"][:, :, 0, 0]
         outputs, inputs = weight.shape
@@ -55,7 +55,8 @@ def layer_defines(model: Model, table: WeightTable, most_block: int) -> dict[str
             np.column_stack([node.weights.get("bias", np.zeros(outputs)), weight]), round_up(outputs, block)
         )
         at = table.add(columns.reshape(ceil_div(outputs, block), block, -1).swapaxes(1, 2))
-        maps = f"maps + {number % 2}, {inputs}, maps + {1 - number % 2}, {outputs}"
+        source = f"maps[{number % 2}].of[0], WIDEST" if number else "features->of, FEATURE_COUNT"
+        maps = f"{source}, {inputs}, maps + {1 - number % 2}, {outputs}"
         calls.append(f"run_layer(weights + {at}, {maps}, {block}, {node.activation.upper()});")
         widest = max(widest, len(columns))
     return {"LAYERS": " ".join(calls), "WIDEST": widest, "LAST_MAP": len(model.nodes) % 2}
