@@ -35,7 +35,7 @@ DEFAULT_MINUTES = 5
 FINE_TUNING_RATE = 1.5e-3
 TASK_RECIPES: dict[str, dict[str, Any]] = {
     "game": {"loss": "relative", "hard_frames": True},
-    "temporal": {"batch": 8, "crop": 48, "steps_for_each_chunk": 20},
+    "temporal": {"batch": 8, "crop": 48, "steps_for_each_chunk": 12},
 }
 INTERRUPTED = 130
 

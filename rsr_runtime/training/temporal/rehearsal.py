@@ -15,10 +15,10 @@ from .objective import BORDER, Objective, as_seen, inside, loss
 from .step import Mixture, Result, blend, named_controls, next_hidden
 from .streams import Chunk
 
-STORED_SHARE = 1 / 3  # of a chunk's cells
+STORED_SHARE = 1 / 6  # of a chunk's cells
 CELLS_IN_A_STEP = 2048
-# Cells from older chunks hold the network back, so only the end of a run averages over many.
-FEWEST_CHUNKS, MOST_CHUNKS = 64, 320
+# The network fits whatever few shots it rehearses, so there must be many. But cells from long ago hold it back.
+FEWEST_CHUNKS, MOST_CHUNKS, RECENT_SHARE = 160, 1200, 0.35
 LASTING = 3.0  # how much more an error weighs where the history keeps it
 LEAST_ERROR = 0.01  # no pixel is asked to move further than its error and this
 HIDDEN_MOVE = 3.0  # the RMS of how far hidden channels are asked to move. Most of that is noise, which cancels
@@ -32,11 +32,11 @@ class Rehearsal(nn.Module):
         self.objective, self._chunks = objective, 0
         self._bank, self._widths = torch.empty(0), [0]
 
-    def forward(self, chunk: Chunk | None, progress: Tensor) -> Tensor:
+    def forward(self, chunk: Chunk | None, _progress: Tensor) -> Tensor:
         if chunk is not None:
             self._store(chunk)
         network, (slots, each) = self.objective.network, self._bank.shape[:2]
-        recent = min(round(FEWEST_CHUNKS + (slots - FEWEST_CHUNKS) * float(progress) ** 4), self._chunks)
+        recent = min(max(round(RECENT_SHARE * self._chunks), FEWEST_CHUNKS), self._chunks, slots)
         rows = torch.randint((self._chunks - recent) * each, self._chunks * each, (CELLS_IN_A_STEP,)) % (slots * each)
         cells = self._bank.flatten(0, 1).index_select(0, rows.to(self._bank.device)).float().T.contiguous()
         features, target, weight, hidden_target, hidden_weight, trust, *parts = cells[None, :, None].split(

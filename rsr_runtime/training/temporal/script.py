@@ -13,7 +13,7 @@ from .art import ROWS, SIDE, Random, log_uniform
 RATIOS = (1, 1.3, 1.5, 1.5, 1.7, *[2] * 10, 2.5, 3)
 HDR_SHARE = 0.25
 MEAN_LONG_SHOT = 80  # frames past the first 40; a network can ruin a still picture too slowly for short shots to show
-VECTOR_ERROR = 0.012  # display pixels a frame. Real vectors are a little wrong, so no moving history is good for ever
+VECTOR_ERROR = 0.018  # display pixels a frame. Real vectors are a little wrong, so no moving history is good for ever
 NEVER = 1 << 20
 Columns = dict[str, np.ndarray]
 
@@ -51,7 +51,7 @@ LAMPS = Kind(("lamps",), bright=1, aligned=0.7, has_vectors=1)
 MOVER = Kind(("shapes", "shapes", "leaves", "bars", "wires"), textured=0.6, speed=(0.1, 5), has_vectors=1)
 BRIGHT_MOVER = Kind(("lamps", "shapes", "shapes", "wires"), bright=1, speed=(0.3, 5), has_vectors=1)
 SCROLLING_PRINT = Kind(
-    ("print",), bright=0.4, dark=0.4, aligned=0.8, speed=(0.7, 5), has_vectors=0.2, vectors_miss_speed=1
+    ("print",), bright=0.4, dark=0.4, aligned=0.8, speed=(0.7, 4), has_vectors=0.2, vectors_miss_speed=1
 )
 SHADOW = Kind(("clouds", "shapes", "tiles"), dark=1, opacity=(0.25, 0.8), speed=(0.3, 4), noisy=0.15)
 SMOKE = Kind(("clouds",), textured=1, opacity=(0.3, 1.6), speed=(0.5, 4))
@@ -67,7 +67,7 @@ NOISY_SHADOW = Kind(("clouds",), dark=1, opacity=(0.3, 0.9), noisy=1)
 ANY_BACKDROP = (FLAT, TEXTURE)
 PLAIN_BACKDROP = (FLAT, FLAT, TEXTURE)
 PATTERNS = (PATCHES, PATCHES, LINES, LINES, STARS, LAMPS)
-PASSING = (WIREFRAME, WIREFRAME, WIREFRAME, SPARKS, SPARKS, DIGITS, DIGITS, MASK)
+PASSING = (WIREFRAME, WIREFRAME, WIREFRAME, SPARKS, SPARKS, DIGITS, DIGITS, DIGITS, MASK)
 NOISE = (DITHER, DITHER, NOISY_SHADOW)
 
 
@@ -85,21 +85,21 @@ LONG_SCENES = (
     Scene(0.1, 0.6, (TEXTURE,)),
     Scene(0.14, 0.7, (FINE_WAVES,), front=(NOTHING, NOTHING, SPARKS)),
     Scene(0.17, 0.85, PLAIN_BACKDROP, (RAILINGS,)),
-    Scene(0.2, 0.55, ANY_BACKDROP, (PATCHES, LINES)),
+    Scene(0.2, 0.45, ANY_BACKDROP, (PATCHES, LINES)),
     Scene(0.11, 0.6, PLAIN_BACKDROP, (STARS, LAMPS)),
     Scene(0.06, 0.6, ANY_BACKDROP, front=NOISE),
     Scene(0.14, 0.9, ANY_BACKDROP, front=PASSING),
     Scene(0.08, 0.7, (TEXTURE,), (*PATTERNS, RAILINGS), (*PASSING, BRIGHT_MOVER)),
 )
 ACTION_SCENES = (
-    Scene(0.2, 0.6, (FLAT, *PLAIN_BACKDROP), front=(SCROLLING_PRINT,)),
+    Scene(0.25, 0.7, (FLAT, *PLAIN_BACKDROP), front=(SCROLLING_PRINT,)),
     Scene(0.06, 0.6, (SLIDING,)),
     Scene(0.27, 0.8, PLAIN_BACKDROP, front=PASSING),
     Scene(0.04, 1, PLAIN_BACKDROP, (RAILINGS,)),
     Scene(0.08, 0.5, (TEXTURE,), front=(SHADOW, SHADOW, SMOKE, FLYING_SPARKS)),
     Scene(0.11, 0.6, ANY_BACKDROP, front=(MOVER, BRIGHT_MOVER)),
     Scene(0.13, 0, (FLAT, TEXTURE, FINE_WAVES), (NOTHING, *PATTERNS, STARS)),
-    Scene(0.05, 0.3, ANY_BACKDROP, front=NOISE),
+    Scene(0.07, 0.2, PLAIN_BACKDROP, front=NOISE),
     Scene(0.06, 0.3, (TEXTURE,), PATTERNS, (MOVER, SHADOW, SMOKE, SCROLLING_PRINT, *NOISE)),
 )
 STILL_SCENES = (Scene(1, 1, ANY_BACKDROP, (PATCHES, LINES)),)
@@ -117,7 +117,7 @@ def action_shots(count: int, pieces: int, rng: Random) -> Columns:
 def long_shots(count: int, pieces: int, rng: Random) -> Columns:
     """Rests and slow pans."""
     length = 40 + rng.exponential(MEAN_LONG_SHOT, count).astype(int)
-    return _shots(LONG_SCENES, length, log_uniform(rng, 0.004, 1, count), pieces, rng)
+    return _shots(LONG_SCENES, length, log_uniform(rng, 0.004, 0.8, count), pieces, rng)
 
 
 def still_shots(count: int, pieces: int, rng: Random) -> Columns:
@@ -202,7 +202,7 @@ def _layer(
         "blink_period": log_uniform(rng, 12, 70, count),
         "blink_phase": rng.random(count),
         "blink_share": np.where(blinks, rng.uniform(0.15, 0.85, count), 1),
-        "change_period": np.where(has("changes"), log_uniform(rng, 6, 50, count), NEVER),
+        "change_period": np.where(has("changes"), log_uniform(rng, 8, 40, count), NEVER),
     }
 
 
