@@ -62,7 +62,7 @@ class ResidualNet(Network):
         graph, (first, linear) = GraphBuilder(), self._first_kernels()
         name = graph.add("inputs", "concat", "colour", "depth") if self.depth else "colour"
         kernels = [first, *(kernel_of(conv)[0] for conv in self.hidden[1:])]
-        slopes = [activation.weight for activation in self.activations]
+        slopes = [activation.weight for activation in self.activations if isinstance(activation, Prelu)]
         for number, (kernel, slope) in enumerate(zip(kernels, slopes, strict=True), 1):
             name = graph.add(
                 f"conv{number}", "conv", name, activation="prelu", weight=to_array(kernel), slope=to_array(slope)

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ..model import GraphBuilder, Model
-from .convrep import ConvolutionMaker, arrays_of, convolution_maker
+from .convrep import ConvolutionMaker, arrays_of, convolution_maker, kernel_of
 from .grey import ALIKE, tie
 from .network import Network, bilinear, to_array
 from .prelu import Prelu
@@ -154,7 +154,7 @@ class SuperResolver(SyeNet):
 
     def keep_grey(self) -> None:
         last = self.tail[-1]
-        tie(last, range(last.in_channels), ALIKE)
+        tie(last, range(kernel_of(last)[0].shape[1]), ALIKE)
 
     def resolve(self, pixels: Tensor, prepare: Callable[[Tensor], Tensor]) -> Tensor:
         detail = self.tail(self.core(prepare((pixels - self.mean) * self.pixel_scale)))
