@@ -10,7 +10,7 @@ import { Timing } from './timing.js';
 
 const MOST_PIXEL_RATIO = 2; // a phone draws the scene twice here
 const LONGEST_STEP = 0.1; // seconds, so that a stall does not become a cut
-const LENS_ZOOM = 4;
+const LENS_ZOOM = 3;
 
 export class Comparison {
   /** At the present size, scene and preset. */
