@@ -2,7 +2,7 @@
 
 #pragma clang diagnostic ignored "-Wconstant-logical-operand"  // conditions on defines are meant
 
-// Inlined by force: otherwise PoCL 3.1 shares local memory between its threads.
+// Inlined by force: otherwise PoCL 3.1 shares shared memory between its threads.
 #define FUNCTION __attribute__((always_inline)) static
 #define EACH(i, count) _Pragma("unroll") for (int i = 0; i < (count); i++)
 #define ROLLED _Pragma("unroll 1")

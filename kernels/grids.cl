@@ -1,7 +1,7 @@
 // The grids that maps and launches are laid out on, and where a map that outlives its launch lies in its buffer.
 //
 // Defines  GRID, SCALE2 (of the map at hand), IN_GRID, IN_SCALE2 (of the stage's first input);
-//          MAPS (the buffer), MAP_AT (the map's start, in elements for each 2x2 places), BAND_MARGIN
+//          MAPS (the buffer), MAP_AT (the map's start, in elements for each 2x2 places), BAND_HALO
 
 #define RENDER 0
 #define DISPLAY 1
@@ -24,7 +24,7 @@
 #define IN_WIDTH SCALED_SIDE(WIDTH_OF(IN_GRID), IN_SCALE2)
 #define IN_HEIGHT SCALED_SIDE(HEIGHT_OF(IN_GRID), IN_SCALE2)
 
-#define BAND_WIDTH (EVEN(WIDTH_OF(GRID)) + 2 * BAND_MARGIN)
-#define BAND_HEIGHT (EVEN(BAND_ROWS_OF(GRID)) + 2 * BAND_MARGIN)
-#define MAP_INDEX(block, column, row) (MAP_AT * (BAND_WIDTH * BAND_HEIGHT / 4) + SCALED(BAND_MARGIN) + (column) \
-    + ((block) * SCALED(BAND_HEIGHT) + (row) - SCALED(BAND_TOP_OF(GRID) - BAND_MARGIN)) * SCALED(BAND_WIDTH))
+#define BAND_WIDTH (EVEN(WIDTH_OF(GRID)) + 2 * BAND_HALO)
+#define BAND_HEIGHT (EVEN(BAND_ROWS_OF(GRID)) + 2 * BAND_HALO)
+#define MAP_INDEX(block, column, row) (MAP_AT * (BAND_WIDTH * BAND_HEIGHT / 4) + SCALED(BAND_HALO) + (column) \
+    + ((block) * SCALED(BAND_HEIGHT) + (row) - SCALED(BAND_TOP_OF(GRID) - BAND_HALO)) * SCALED(BAND_WIDTH))

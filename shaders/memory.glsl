@@ -1,6 +1,6 @@
 // What every stage reaches. kernels/tiles/memory.cl is the same for OpenCL, where these are arguments.
 //
-// Defines  HALF_MAPS, HALF_MATH, GROUP_SIZE, POOL_SIZE, STAGING_SIZE
+// Defines  HALF_MAPS, HALF_MATH, GROUP_SIZE, SHARED_SIZE, STAGING_SIZE
 
 layout(local_size_x = GROUP_SIZE) in;
 
@@ -39,8 +39,8 @@ vec4 widened(uvec2 value) { return vec4(unpackHalf2x16(value.x), unpackHalf2x16(
 vec4 levels_of(uvec2 words) { return vec4(words.x & 65535u, words.x >> 16, words.y & 65535u, words.y >> 16); }
 #define LOAD_LEVELS(index) levels_of(MAPS[index])
 #define STORE_LEVELS(index, value) MAPS[index] = uvec2(packUnorm2x16((value).xy), packUnorm2x16((value).zw))
-#define LOAD_POOL(index) widened(pool[index])
-#define STORE_POOL(index, value) pool[index] = narrowed(value)
+#define LOAD_SHARED(index) widened(shared_maps[index])
+#define STORE_SHARED(index, value) shared_maps[index] = narrowed(value)
 
 // A uniform array's elements have 16 bytes, so each holds two blocks of halves. An even start leaves it to a constant
 // offset to say which.
@@ -66,7 +66,7 @@ real4 one_of_two(uvec4 words, int which) {
 #define SLICES_AT_ONCE 1
 #endif
 
-shared stored4 pool[POOL_SIZE];
+shared stored4 shared_maps[SHARED_SIZE];
 shared vec4 staging[STAGING_SIZE];
 Tile tile = Tile(0, 0, 0, 0);
 

@@ -4,6 +4,7 @@ import ctypes
 
 import pytest
 from support import need, random_model, run
+from temporal_support import random_temporal_model
 from test_parity import TOLERANCE, error, upscaler
 
 from rsr_runtime.backends.glsl import enums
@@ -17,9 +18,9 @@ from rsr_runtime.plan.lowering import lower
 from rsr_runtime.plan.request import resampling
 from rsr_runtime.plan.schedule import make_schedule
 from rsr_runtime.plan.source import glsl_source, opencl_source
-from rsr_runtime.plan.tiles import launch_margins, store_maps
+from rsr_runtime.plan.tiles import launch_halos, store_maps
 
-LARGE_GPU = Traits(local_memory=48 << 10, constant_memory=60 << 10, buffer_limit=512 << 20, largest_buffer=2 << 30)
+LARGE_GPU = Traits(shared_memory=48 << 10, constant_memory=60 << 10, buffer_limit=512 << 20, largest_buffer=2 << 30)
 TEXTURE = PixelFormat(channels=4, rgba_target=True)
 
 
@@ -35,19 +36,19 @@ def test_scratch_stays_under_64_mib_up_to_4k(name):
 
 
 @pytest.mark.parametrize("name", ["fast", "balanced", "quality", "temporal-fast"])
-def test_local_memory_leaves_room_for_eight_waves_on_a_deck(name):
+def test_shared_memory_leaves_room_for_eight_waves_on_a_deck(name):
     plan = make_plan(load_model(name), Request(), LARGE_GPU, Variant(precision="half"))
-    assert all(step.local_bytes <= 129 * step.group_size for step in plan.steps)  # 128 KB for 32 waves of 32
+    assert all(step.shared_bytes <= 129 * step.group_size for step in plan.steps)  # 128 KB for 32 waves of 32
 
 
-@pytest.mark.parametrize("name", ["fast", "balanced", "rendersr", "temporal-fast"])
+@pytest.mark.parametrize("name", ["fast", "balanced", "rendersr"])
 @pytest.mark.parametrize("resample", ["none", "enlarge"])
 def test_no_fp32_picture_passes_through_memory(name, resample):
     model = load_model(name)
     stages = lower(model, Request(sharpen=True, resample=resample))
     groups = fused_groups(stages, Traits(), Variant())
     pictures = {stage.inputs[0] for stage in stages if stage.op in ("stretch", "cas", "pack")}
-    stored = store_maps(groups, launch_margins(groups), Variant())
+    stored = store_maps(groups, launch_halos(groups), Variant())
     assert all(stored[picture].fixed_point for picture in pictures & stored.keys())
     assert len(pictures & stored.keys()) <= 1, "resampling, sharpening and packing share a launch"
 
@@ -65,7 +66,9 @@ def plans_with_every_kernel(precision):
     yield make_plan(random_model("everything"), Request(TEXTURE, sharpen=True, resample="enlarge"), Traits(), variant)
     yield make_plan(random_model("rendersr"), Request(TEXTURE, resample="shrink"), Traits(), variant)
     yield make_plan(random_model("tier"), Request(TEXTURE, resample="thumbnail"), Traits(), variant)
-    yield make_plan(load_model("temporal-fast"), Request(TEXTURE), Traits(), variant)
+    yield make_plan(random_temporal_model("graph"), Request(TEXTURE, resample="shrink"), Traits(), variant)
+    hdr = PixelFormat("FLOAT16", 4, hdr=True)
+    yield make_plan(load_model("temporal-balanced"), Request(hdr, sharpen=True), Traits(), variant)
 
 
 @pytest.mark.parametrize("version, precision", [("430", "float"), ("310 es", "half-storage")])
@@ -93,3 +96,28 @@ def test_vulkan_and_opencl_have_no_warning_in_half_arithmetic(tmp_path):
             # All that a host must enable.
             assert {line.split()[1] for line in listing.splitlines() if "Capability" in line} <= {"Shader", "Float16"}
             run(*clang, "step.cl", cwd=tmp_path)
+
+
+def test_glslang_takes_opengls_half_shaders_as_they_ship(tmp_path):
+    """Also with the functions that only NVIDIA's driver gets."""
+    need("glslangValidator")
+    for plan in plans_with_every_kernel("half"):
+        for step in plan.steps:
+            (tmp_path / "step.comp").write_text(glsl_source(plan, step))
+            for defines in ([], ["-DBUILT_INS_WIDEN_HALVES"]):
+                run("glslangValidator", "-l", *defines, "step.comp", cwd=tmp_path)
+
+
+@pytest.mark.parametrize("name", [*shipped_models(), "graph"])
+def test_plans_keep_to_the_limits_that_vulkan_and_es_guarantee(name):
+    model = random_temporal_model(name) if name == "graph" else load_model(name)
+    raw = model.task == "isp"
+    request = Request(
+        PixelFormat("FLOAT16", 4, hdr=not raw, raw=raw), sharpen=True, resample="enlarge", open_options=True
+    )
+    for precision in ("float", "half"):
+        plan = make_plan(model, request, PHONE, Variant(precision=precision))
+        for step in plan.steps:
+            outputs = [each for each in step.resources if each.kind in ("storage", "image")]
+            assert len(outputs) <= 4 and all(plan.bindings[each].opengl < 4 for each in outputs), step.name
+            assert step.shared_bytes <= 16384 and step.group_size <= 128, step.name

@@ -9,6 +9,7 @@ import pytest
 from support import ROOT, need, random_model, run
 from temporal_support import random_temporal_model
 
+from benchmarks.shader_cost.ampere import BUILT_INS
 from rsr_runtime.model import load_model
 from rsr_runtime.plan import PixelFormat, Request, Traits, Variant, make_plan
 from rsr_runtime.plan.source import opencl_source
@@ -134,6 +135,7 @@ def spills(source, vendor, folder):
             "-Xclang",
             "+ptx70",
             *library,
+            *BUILT_INS,
             cwd=folder,
         )
         counts = re.findall(
@@ -151,7 +153,7 @@ def test_default_gpu_kernels_do_not_spill(name, vendor, tmp_path):
     need("clang-15", "dpkg")
     if vendor == "nvidia" and not any(os.access(f"{folder}/ptxas", os.X_OK) for folder in os.get_exec_path()):
         pytest.skip("needs ptxas, from the CUDA toolkit")
-    request, traits = Request(sharpen=True), Traits(local_memory=48 << 10, constant_memory=60 << 10)
+    request, traits = Request(sharpen=True), Traits(shared_memory=48 << 10, constant_memory=60 << 10)
     plan = make_plan(load_model(name), request, traits, Variant())
     for step in plan.steps:
         assert spills(opencl_source(plan, step), vendor, tmp_path) == 0, step.name

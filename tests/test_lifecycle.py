@@ -156,7 +156,7 @@ def test_the_library_prints_nothing_and_needs_neither_torch_nor_gl(opencl):
 
 
 def test_the_tuner_refuses_a_wrong_variant_and_its_winner_is_used(backend, monkeypatch):
-    good, bad = Variant(tile=(32, 8), group_size=64, local_memory=16 << 10), Variant(precision="half-storage")
+    good, bad = Variant(tile=(32, 8), group_size=64, shared_memory=16 << 10), Variant(precision="half-storage")
     real = source.read_source
     spoiled = "\n#if HALF_MAPS\n#undef ACTIVATE\n#define ACTIVATE(value, block) (value)\n#endif\n"
     monkeypatch.setattr(source, "read_source", lambda name: real(name) + spoiled * (name == "tiles/geometry.cl"))

@@ -157,11 +157,11 @@ def test_every_variant_that_the_tuner_tries_matches(variant):
 @pytest.mark.parametrize("kind", KINDS)
 def test_tiles_fit_the_smallest_gpu(backend, kind):
     with limited(
-        upscaler(random_model(kind), backend, Variant(group_size=256)), local_memory=16384, group_size=128
+        upscaler(random_model(kind), backend, Variant(group_size=256)), shared_memory=16384, group_size=128
     ) as upscale:
         assert error(upscale, 37, 45) < TOLERANCE
         assert all(
-            step.local_bytes <= 16384 and step.group_size <= 128 for step in upscale._lane.pipeline.schedule.plan.steps
+            step.shared_bytes <= 16384 and step.group_size <= 128 for step in upscale._lane.pipeline.schedule.plan.steps
         )
 
 
@@ -214,6 +214,6 @@ FUNCTION float4 mma(PARAMETERS float4 sums, uint2 upper, uint2 lower, uint2 colu
 def test_the_tensor_core_kernel_matches_with_its_instruction_emulated(monkeypatch):
     real = source.read_source
     monkeypatch.setattr(source, "read_source", lambda name: EMULATED_MMA if name == "tiles/mma.cl" else real(name))
-    variant = dataclasses.replace(Variant(precision="tensor"), local_memory=2048)
+    variant = dataclasses.replace(Variant(precision="tensor"), shared_memory=2048)
     with upscaler(random_model("rendersr"), "opencl", variant) as upscale:
         assert 1e-5 < error(upscale, 21, 37) < 1 / 255

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from analytic_scenes import DISPLAY, INNER, MODELS, SIZE, draw, fine, truth
+from analytic_scenes import MODELS, draw, fine, truth
 from sdk_tools import exported, temporal_model, temporal_stream
 from temporal_support import played, rough_frames
 
@@ -10,6 +10,7 @@ from rsr_runtime import jitter_offset
 from rsr_runtime.quality.metrics import psnr
 from rsr_runtime.runtime.tolerance import Tolerance, compare
 
+SIZE, DISPLAY, INNER = (16, 8), (32, 16), np.s_[2:14, 2:30]  # one work-group
 SCORED = 32  # of the last frames
 
 

@@ -97,7 +97,7 @@ def test_hdr_with_alpha_a_mask_and_sharpening_that_stays_out_of_the_history(back
 @pytest.mark.parametrize("backend", ["opencl", "glsl"])
 def test_a_graph_goes_in_bands_within_the_least_limits(backend, monkeypatch):
     calls = rough_frames((21, 75))
-    least = {"buffer_limit": 100_000, "step_outputs": 4, "group_size": 128, "local_memory": 16384}
+    least = {"buffer_limit": 100_000, "step_outputs": 4, "group_size": 128, "shared_memory": 16384}
     with limited(upscaler("graph", backend, "tiles", output_size=(33, 117)), **least) as upscale:
         monkeypatch.setattr(Device, "kind", "discrete GPU")  # so that frames are copied, a band at a time
         assert_matches(last_picture(upscale, calls), played(upscale.model, (33, 117), calls)[0])

@@ -21,7 +21,7 @@ MODELS = ("fast", "balanced", "quality", "temporal-fast", "temporal-balanced")
 DECK_LANES_PER_MS = 8 * 64 * 1.6e6  # compute units, lanes, clock
 ISSUE_RATES = (0.85, 0.6)
 HEADER = ["Model", "Precision", "Launches", "Vector", "Scalar", "Multiply-adds", "Bytes moved", "Bytes asked"]
-HEADER += ["Registers", "Scratch", "Local KB"]
+HEADER += ["Registers", "Scratch", "Shared KB"]
 
 
 class Case(NamedTuple):
@@ -39,14 +39,14 @@ class Row(NamedTuple):
     traffic: float
     registers: int
     scratch: int
-    local_bytes: int
+    shared_bytes: int
     waves: int
     megabytes: float
 
     def cells(self) -> list[object]:
         tally = self.tally
         counts = (tally.vector, tally.scalar, tally.multiply_adds, self.traffic, tally.bytes_read + tally.bytes_written)
-        usage = (self.registers, self.scratch, f"{self.local_bytes / 1024:.0f}", self.waves)
+        usage = (self.registers, self.scratch, f"{self.shared_bytes / 1024:.0f}", self.waves)
         return [self.launches, *(f"{count:.0f}" for count in counts), *usage]
 
     def deck_estimate(self) -> str:
@@ -68,7 +68,7 @@ def count_frame(case: Case, measure: Callable[[Launch, Path], Cost], folder: Pat
         traffic=sum(launch.traffic for launch in launches) / pixels,
         registers=max(cost.registers for cost in costs),
         scratch=max(cost.scratch for cost in costs),
-        local_bytes=max(cost.local_bytes for cost in costs),
+        shared_bytes=max(cost.shared_bytes for cost in costs),
         waves=min(cost.waves for cost in costs),
         megabytes=sum(map(schedule.total_bytes, ("constant", "scratch", "persistent"))) / 1e6,
     )

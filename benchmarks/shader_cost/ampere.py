@@ -12,8 +12,8 @@ from . import sass
 from .launches import Cost, Launch, count_launch
 
 # What one multiprocessor holds.
-WARPS, GROUPS, REGISTERS, LOCAL_BYTES = 48, 16, 65536, 100 << 10
-LOCAL_BYTES_RESERVED = 1024  # for each group
+WARPS, GROUPS, REGISTERS, SHARED_BYTES = 48, 16, 65536, 100 << 10
+SHARED_BYTES_RESERVED = 1024  # for each group
 CLANG = ("clang-15", "-cl-std=CL1.2", "-cl-mad-enable", "-O3", "-w", "-S", "-target", "nvptx64--nvidiacl")
 TARGET = ("-march=sm_80", "-Xclang", "-target-feature", "-Xclang", "+ptx70")
 # OpenCL and GLSL allow inexact division, but clang does not take that for granted.
@@ -29,11 +29,11 @@ def measure(launch: Launch, folder: Path) -> Cost:
     def reported(pattern: str) -> int:
         return sum(map(int, re.findall(rf"(\d+) {pattern}", log)))
 
-    registers, local_bytes = reported("registers"), reported("bytes smem")
+    registers, shared_bytes = reported("registers"), reported("bytes smem")
     warps = ceil_div(launch.group_size, sass.WARP_SIZE)
     by_registers = REGISTERS // (round_up(registers, 8) * sass.WARP_SIZE * warps)
-    groups = min(GROUPS, WARPS // warps, by_registers, LOCAL_BYTES // (local_bytes + LOCAL_BYTES_RESERVED))
-    return Cost(tally, registers, reported("bytes stack"), local_bytes, groups * warps)
+    groups = min(GROUPS, WARPS // warps, by_registers, SHARED_BYTES // (shared_bytes + SHARED_BYTES_RESERVED))
+    return Cost(tally, registers, reported("bytes stack"), shared_bytes, groups * warps)
 
 
 @cache

@@ -39,7 +39,7 @@ class Cost(NamedTuple):
     tally: Tally
     registers: int
     scratch: int
-    local_bytes: int
+    shared_bytes: int
     waves: int
 
 
@@ -100,8 +100,8 @@ def count_launch(launch: Launch, wave_size: int, run_wave: Callable[[Size, int],
     def count_row(down: int) -> Tally:
         total = Tally()
         for across, times in (((columns - 1) // 2, columns - 1), (columns - 1, 1)):
-            for first_item in range(0, launch.group_size * bool(times), wave_size):
-                total = total.plus(run_wave((across, down), first_item), times)
+            for first_thread in range(0, launch.group_size * bool(times), wave_size):
+                total = total.plus(run_wave((across, down), first_thread), times)
         return total
 
     def count_rows(first: int, last: int) -> Tally:

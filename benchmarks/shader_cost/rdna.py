@@ -245,10 +245,10 @@ def _comparison(relation: str, kind: str, short: bool) -> Operation | None:
     return lambda a, b: compare(view(a), signed(b, 16) if short and kind == "i" else view(b)) ^ (relation in NEGATED)
 
 
-def run_wave(program: Program, frame: bytes, group: tuple[int, int], first_item: int) -> Tally:
+def run_wave(program: Program, frame: bytes, group: tuple[int, int], first_thread: int) -> Tally:
     wave, tally, address = Wave(WAVE_SIZE), Tally(), 0
     # As RADV starts a wave: the descriptors' address, the group, and each lane's item.
-    for register, value in {"s2": 0, "s3": group[0], "s4": group[1], "v0": first_item + np.arange(WAVE_SIZE)}.items():
+    for register, value in {"s2": 0, "s3": group[0], "s4": group[1], "v0": first_thread + np.arange(WAVE_SIZE)}.items():
         wave.write([register], value)
     wave.write(EXEC.registers, EVERY_LANE)
     lanes = EVERY_LANE

@@ -199,9 +199,9 @@ def _meaning(name: str, suffixes: list[str], to_predicate: bool) -> Operation | 
     return None
 
 
-def run_warp(program: Program, frame: bytes, group: tuple[int, int], first_item: int) -> Tally:
+def run_warp(program: Program, frame: bytes, group: tuple[int, int], first_thread: int) -> Tally:
     wave, tally = Wave(WARP_SIZE), Tally()
-    given = {"SR_CTAID.X": group[0], "SR_CTAID.Y": group[1], "SR_TID.X": first_item + np.arange(WARP_SIZE)}
+    given = {"SR_CTAID.X": group[0], "SR_CTAID.Y": group[1], "SR_TID.X": first_thread + np.arange(WARP_SIZE)}
     given |= {
         f"c{FIRST_PARAMETER + 4 * place}": word for place, word in enumerate(np.frombuffer(frame, "<u4").tolist())
     }

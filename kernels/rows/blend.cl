@@ -7,7 +7,7 @@ APART void RUN(PARAMETERS int unused) {
     global float *controls = STAGING + PATCH_FLOATS;
     EACH_ROW(y, 1) {
         if (y < strip.top || y >= strip.bottom) continue;
-        const int first = strip.x + STRIP_MARGIN;
+        const int first = strip.x + STRIP_HALO;
         const CellRow row = cell_row(ARGUMENTS ring_memory + CACHE_AT, first, y, own_columns(frame, strip));
         ROLLED for (int c = 0; c < CONTROL_COUNT; c++) for (int v = 0; v < strip.vectors; v++) {
             uvec phases[4];
@@ -22,7 +22,7 @@ APART void RUN(PARAMETERS int unused) {
             const Cell cell = compare_cells(&loaded, &near);
             vec own[CONTROL_COUNT];
             EACH(c, CONTROL_COUNT)
-                own[c] = *(global unaligned_vec *)(controls + 4 * c * LANES + STRIP_MARGIN + thread * WIDTH);
+                own[c] = *(global unaligned_vec *)(controls + 4 * c * LANES + STRIP_HALO + thread * WIDTH);
             blend_cells(ARGUMENTS &row, thread, &loaded, &near, &cell, own);
         }
     }

@@ -2,7 +2,7 @@
 //
 // Layout   kernel  [output group][input channel][ky][kx][BLOCK]
 // Work     Registers hold one row's outputs of SPAN input phases by BLOCK channels. Tap 1 of an axis feeds the even
-//          output from this pixel; taps 2 and 0 feed the odd one from this pixel and the next. MARGIN is even.
+//          output from this pixel; taps 2 and 0 feed the odd one from this pixel and the next. HALO is even.
 
 APART void RUN(PARAMETERS int unused) {
     if (IDLE) return;

@@ -4,7 +4,7 @@
 
 APART void RUN(PARAMETERS int unused) {
     EACH_ROW(y, 1) {
-        if (y < strip.top - MARGIN || y >= strip.bottom + MARGIN) continue;
+        if (y < strip.top - HALO || y >= strip.bottom + HALO) continue;
         if (y < 0 || y >= MAP_HEIGHT) {
             for (int c = 0; c < CHANNELS; c++) for (int v = 0; v < strip.vectors; v++) EACH(x, 4)
                 WRITE(ARGUMENTS c, v, x, y, 0.0f);

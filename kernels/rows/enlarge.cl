@@ -31,8 +31,8 @@ FUNCTION int owned_from(int place, int size, int out_size) { return (2L * place 
 
 FUNCTION Canvas find_canvas(PARAMETERS int unused) {
     Canvas own;
-    own.left = owned_from(strip.x + STRIP_MARGIN, frame.width, frame.out_width);
-    own.right = owned_from(min(strip.x + STRIP_MARGIN + STRIP_STEP, frame.width), frame.width, frame.out_width);
+    own.left = owned_from(strip.x + STRIP_HALO, frame.width, frame.out_width);
+    own.right = owned_from(min(strip.x + STRIP_HALO + STRIP_STEP, frame.width), frame.width, frame.out_width);
     own.top = max(owned_from(strip.top, frame.height, frame.out_height), frame.out_top);
     own.bottom = min(owned_from(strip.bottom, frame.height, frame.out_height), frame.out_top + frame.out_rows);
     own.start = own.left - SHARPENS;
@@ -134,7 +134,7 @@ FUNCTION void resample_down(PARAMETERS Canvas own, int y, int first, const float
 APART void RUN(PARAMETERS int unused) {
     Canvas own = find_canvas(ARGUMENTS 0);
     if (IDLE || own.top >= own.bottom) return;
-    if (FIRST_ROW <= SCALED(strip.top) - MARGIN) start_job(ARGUMENTS own);
+    if (FIRST_ROW <= SCALED(strip.top) - HALO) start_job(ARGUMENTS own);
     global float8 *columns = (global float8 *)(STAGING + 8 * PHASES * LANES + 8);
     const int taps = count_taps(IN_HEIGHT, frame.out_height);
     EACH_ROW(first_row, 8) {

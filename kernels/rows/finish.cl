@@ -7,7 +7,7 @@
 #ifdef USES_SOURCE
 APART void convert_row(PARAMETERS int y, global float *lines) {
     for (int i = 0; i < own_columns(frame, strip) + 11; i += 8) {
-        const Channels pixels = straight_eight(ARGUMENTS strip.x + STRIP_MARGIN - 1 + i, y);
+        const Channels pixels = straight_eight(ARGUMENTS strip.x + STRIP_HALO - 1 + i, y);
         if (ALPHA != NO_ALPHA) EIGHT_AT(lines + 3 * FOOTPRINT_PITCH + i) = pixels.c[3];
         if (HDR) EACH(c, 3) {
             EIGHT_AT(lines + c * FOOTPRINT_PITCH + i) = pixels.c[c];
@@ -31,7 +31,7 @@ FUNCTION Footprints footprints_at(PARAMETERS int x, int y) {
     float8 across = ((float)x + steps) * ((float)frame.width / frame.out_width) - 0.5f;
     float down = (y + 0.5f) * ((float)frame.height / frame.out_height) - 0.5f;
     const int8 lefts = CONVERT(int8, across + 1.0f) - 1, lanes = min(lefts - lefts.s0, 7);
-    const int top = (int)(down + 1.0f) - 1, first = lefts.s0 - (strip.x + STRIP_MARGIN - 1);
+    const int top = (int)(down + 1.0f) - 1, first = lefts.s0 - (strip.x + STRIP_HALO - 1);
     across -= CONVERT(float8, lefts.s0 + lanes);
     down -= top;
     global const float *rows[2] = {converted_row(ARGUMENTS top), converted_row(ARGUMENTS top + 1)};

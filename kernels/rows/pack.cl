@@ -5,7 +5,7 @@
 #if ALPHA != NO_ALPHA
 FUNCTION bool opaque_around(PARAMETERS int y) {
     uint opaque = 255;
-    int first = max(strip.x + STRIP_MARGIN - 1, 0), last = min(strip.x + STRIP_MARGIN + STRIP_STEP, frame.width - 1);
+    int first = max(strip.x + STRIP_HALO - 1, 0), last = min(strip.x + STRIP_HALO + STRIP_STEP, frame.width - 1);
     int above = max(y - SCALE2 / 4, 0) * 2 / SCALE2, below = (y + SCALE2 / 4) * 2 / SCALE2;
     for (int row = above; row <= min(below, frame.height - 1); row++) {
         global const uint *pixels = (global const uint *)source + SOURCE_INDEX(0, row);
@@ -64,7 +64,7 @@ FUNCTION void pack_row(PARAMETERS int origin, int left, int right, int y) {
 #endif
 
 APART void RUN(PARAMETERS int unused) {
-    const int origin = SCALED(strip.x), left = SCALED(STRIP_MARGIN);
+    const int origin = SCALED(strip.x), left = SCALED(STRIP_HALO);
     const int right = min(left + SCALED(STRIP_STEP), MAP_WIDTH - origin);
     const int bottom = min(SCALED(strip.bottom), MAP_HEIGHT);
     EACH_ROW(y, 1) if (y >= SCALED(strip.top) && y < bottom) pack_row(ARGUMENTS origin, left, right, y);

@@ -5,7 +5,7 @@
 APART void RUN(PARAMETERS int unused) {
     EACH_ROW(y, 1) {
         if (y < SCALED(strip.top) || y >= SCALED_SIDE(strip.bottom, SCALE2)) continue;
-        const int left = strip.x + STRIP_MARGIN, width = own_columns(frame, strip);
+        const int left = strip.x + STRIP_HALO, width = own_columns(frame, strip);
         float sums[(CHANNELS + 3) & ~3] = {0};
         for (int c = 0; c < CHANNELS; c++) {
             vec sum = 0.0f;

@@ -19,7 +19,7 @@ FUNCTION Cross load_cross(PARAMETERS int x, int y) {
 
 APART void RUN(PARAMETERS int unused) {
     const float4 metered = frame_gains(ARGUMENTS 0);
-    const int first = strip.x + STRIP_MARGIN, count = own_columns(frame, strip);
+    const int first = strip.x + STRIP_HALO, count = own_columns(frame, strip);
     EACH_ROW(y, 1) if (y < strip.bottom) for (int i = 0; i < count; i += WIDTH) {
         const Pixels pixels = sharpened_cell(frame, load_cross(ARGUMENTS first + i, y));
         show_cells(ARGUMENTS first + i, y, min(count - i, WIDTH), &pixels, metered.y / metered.z);

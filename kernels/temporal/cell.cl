@@ -59,7 +59,8 @@ FUNCTION Place place_cell(Frame frame, full column, full row) {
     Place place;
     place.x = 2.0f * column + 1.0f;
     place.y = 2.0f * row + 1.0f;
-    full x = place.x * stride_x(frame) + (frame.jitter_x - 0.5f), y = place.y * stride_y(frame) + (frame.jitter_y - 0.5f);
+    full x = place.x * stride_x(frame) + (frame.jitter_x - 0.5f);
+    full y = place.y * stride_y(frame) + (frame.jitter_y - 0.5f);
     place.left = floor(x + TABLE_WINDOW_NUDGE);
     place.top = floor(y + TABLE_WINDOW_NUDGE);
     place.across = x - place.left;
@@ -114,8 +115,10 @@ FUNCTION Passage follow_motion(Frame frame, Place place, Surfaces surfaces) {
     across *= inverse;
     down *= inverse;
     if (HAS_MOTION == 1) {
-        across = (across * frame.motion_scale_x + frame.motion_offset_x) * (frame.display_motion == 1 ? 1.0f : ratio_x(frame));
-        down = (down * frame.motion_scale_y + frame.motion_offset_y) * (frame.display_motion == 1 ? 1.0f : ratio_y(frame));
+        across = (across * frame.motion_scale_x + frame.motion_offset_x)
+            * (frame.display_motion == 1 ? 1.0f : ratio_x(frame));
+        down = (down * frame.motion_scale_y + frame.motion_offset_y)
+            * (frame.display_motion == 1 ? 1.0f : ratio_y(frame));
     }
     full travel = fabs(across) + fabs(down);
 
@@ -171,7 +174,8 @@ STRUCT(Spread, real4 first; real4 second;);
 FUNCTION real4 spread(real4 samples, Spread weights) {
     real4 rows = for_rows(pair(part(samples, 0), part(samples, 2))) * for_columns(front(weights.first))
                + for_rows(pair(part(samples, 1), part(samples, 3))) * for_columns(front(weights.second));
-    return for_columns(front(rows)) * for_rows(back(weights.first)) + for_columns(back(rows)) * for_rows(back(weights.second));
+    return for_columns(front(rows)) * for_rows(back(weights.first))
+         + for_columns(back(rows)) * for_rows(back(weights.second));
 }
 
 FUNCTION real4 bump(real4 away) {
@@ -204,7 +208,9 @@ FUNCTION real4 channel_of(Colours colours, int c) {
     return four(part(colours.of[0], c), part(colours.of[1], c), part(colours.of[2], c), part(colours.of[3], c));
 }
 
-FUNCTION real sum_of_channels(real4 colour) { return ALPHA == NO_ALPHA ? sum2(front(colour)) + part(colour, 2) : sum4(colour); }
+FUNCTION real sum_of_channels(real4 colour) {
+    return ALPHA == NO_ALPHA ? sum2(front(colour)) + part(colour, 2) : sum4(colour);
+}
 
 // A row of four samples at the two columns of pixels. The weights are pairs for the middle two, and for the outer two.
 FUNCTION real2 weighed(real4 row, real4 inner, real4 outer) {
@@ -272,12 +278,12 @@ STRUCT(Cell,
 
 FUNCTION Filtered filter_frame(Frame frame, Place place, Window window) {
     Filtered near;
-    EACH(i, 4) {
+    if (FEATURE_WINDOW >= 0 || FEATURE_EDGE >= 0 || FEATURE_SURROUND >= 0) EACH(i, 4) {
         Colours column;
         EACH(j, 4) column.of[j] = colour_at(window, i, j);
         near.lumas.of[i] = (channel_of(column, 0) + channel_of(column, 1) + channel_of(column, 2)) * K(1.0f / 3.0f);
     }
-    near.edge = find_edge(near.lumas);
+    if (FEATURE_EDGE >= 0) near.edge = find_edge(near.lumas);
     near.phase = pair(narrow(place.across), narrow(place.down));
 
     // Where the two columns of pixels lie past the first middle sample, and then the two rows.
@@ -288,12 +294,14 @@ FUNCTION Filtered filter_frame(Frame frame, Place place, Window window) {
     near.wide.second = inside;
     near.tight.first = bump(t * for_rows(ratio));
     near.tight.second = bump(t * for_rows(ratio) - for_rows(ratio));
-    near.coverage = for_columns(front(near.tight.first + near.tight.second)) * for_rows(back(near.tight.first + near.tight.second));
+    near.coverage = for_columns(front(near.tight.first + near.tight.second))
+        * for_rows(back(near.tight.first + near.tight.second));
 
     // Catmull-Rom is a line between the middle samples, plus a parabola times their second differences.
     real4 line = join(K(1.0f) - front(t), front(t)), bend_outer = join(front(near.wide.first), front(inside));
     real4 bend_inner = K(1.0f) - K(3.0f) * bend_outer;
-    real4 cubic_inner = line + for_columns(front(parabola)) * bend_inner, cubic_outer = for_columns(front(parabola)) * bend_outer;
+    real4 cubic_inner = line + for_columns(front(parabola)) * bend_inner;
+    real4 cubic_outer = for_columns(front(parabola)) * bend_outer;
     // A B-spline's slope is the middle difference, less and plus these shares of the second differences.
     real2 rest = K(1.0f) - near.phase, early = K(0.5f) * rest * rest, late = K(0.5f) * near.phase * near.phase;
     real between = K(1.0f) - x_of(early) - x_of(late);
@@ -347,7 +355,8 @@ FUNCTION Cell with_history(Filtered near, Passage passage, Past past) {
     real4 history_sum = all4(K(0.0f));
     cell.outside = history_sum;
     EACH_CHANNEL(c) {
-        real4 history = past.soft.of[c] + past.sharpening.of[c], low = all4(part(near.low, c)), high = all4(part(near.high, c));
+        real4 history = past.soft.of[c] + past.sharpening.of[c], low = all4(part(near.low, c));
+        real4 high = all4(part(near.high, c));
         cell.outside += max(max(history - high, low - history), K(0.0f));
         if (c < 3) history_sum += history;
         cell.to_samples.of[c] = spread(channel_of(near.middle, c), near.tight) - near.coverage * history;
@@ -390,31 +399,37 @@ FUNCTION real2 orientation(Cell cell) {
 }
 
 FUNCTION Inputs cell_features(INPUTS_PARAMETERS Filtered near, Cell cell, Past past) {
-    real trust = cell.passage.trust, speed = cell.passage.speed, visible = cell.visible, third = K(1.0f / 3.0f) * visible;
+    real trust = cell.passage.trust, speed = cell.passage.speed, visible = cell.visible;
+    real third = K(1.0f / 3.0f) * visible;
     real colour_range = sum_of_channels(near.high - near.low) * third;
     real level = mean(cell.new_luma), sample_error = K(0.25f) * cell.sample_errors * third;
     real relative = K(2.0f) / (colour_range + sample_error + K(TABLE_FLAT)), shape = relative * visible;
 
     Inputs inputs;
     START_INPUTS
-    EACH(i, 4) {
+    if (FEATURE_WINDOW >= 0) EACH(i, 4) {
         real4 shapes = (near.lumas.of[i] - all4(level)) * all4(shape);
         EACH(j, 4) GIVE_PART(FEATURE_WINDOW, 4 * j + i, part(shapes, j))
     }
-    Surround around = cell.surround;
-    real scale = visible * trust, size = around.size * scale, old_range = around.old_range * scale;
-    real per_range = K(1.0f) / (colour_range + old_range + size + K(TABLE_FLAT)), lowered = per_range * scale * K(1.0f / LIFT);
-    GIVE_PART(FEATURE_SURROUND, 0, K(4.0f) * per_range * scale * around.mean)
-    GIVE_PART(FEATURE_SURROUND, 1, faintness(size))
-    GIVE_PART(FEATURE_SURROUND, 2, K(4.0f) * per_range * size)
-    GIVE_PART(FEATURE_SURROUND, 3, per_range * old_range)
-    GIVE_PART(FEATURE_SURROUND, 4, x_of(around.slip) * lowered * lowered)
-    GIVE_PART(FEATURE_SURROUND, 5, y_of(around.slip) * lowered * lowered)
-    real2 squares = near.edge.squares * both(shape * K(1.0f / LIFT)) * both(shape * K(1.0f / LIFT));
-    real per_strength = K(1.0f) / (sum2(squares) + K(2.0f));
-    GIVE_PART(FEATURE_EDGE, 0, near.edge.product * (shape * K(1.0f / LIFT)) * (shape * K(2.0f / LIFT)) * per_strength)
-    GIVE_PART(FEATURE_EDGE, 1, (x_of(squares) - y_of(squares)) * per_strength)
-    GIVE_PART(FEATURE_EDGE, 2, sum2(squares) * per_strength)
+    if (FEATURE_SURROUND >= 0) {
+        Surround around = cell.surround;
+        real scale = visible * trust, size = around.size * scale, old_range = around.old_range * scale;
+        real per_range = K(1.0f) / (colour_range + old_range + size + K(TABLE_FLAT));
+        real lowered = per_range * scale * K(1.0f / LIFT);
+        GIVE_PART(FEATURE_SURROUND, 0, K(4.0f) * per_range * scale * around.mean)
+        GIVE_PART(FEATURE_SURROUND, 1, faintness(size))
+        GIVE_PART(FEATURE_SURROUND, 2, K(4.0f) * per_range * size)
+        GIVE_PART(FEATURE_SURROUND, 3, per_range * old_range)
+        GIVE_PART(FEATURE_SURROUND, 4, x_of(around.slip) * lowered * lowered)
+        GIVE_PART(FEATURE_SURROUND, 5, y_of(around.slip) * lowered * lowered)
+    }
+    if (FEATURE_EDGE >= 0) {
+        real2 squares = near.edge.squares * both(shape * K(1.0f / LIFT)) * both(shape * K(1.0f / LIFT));
+        real per_strength = K(1.0f) / (sum2(squares) + K(2.0f));
+        GIVE_PART(FEATURE_EDGE, 0, near.edge.product * (shape * K(1.0f / LIFT)) * (shape * K(2.0f / LIFT)) * per_strength)
+        GIVE_PART(FEATURE_EDGE, 1, (x_of(squares) - y_of(squares)) * per_strength)
+        GIVE_PART(FEATURE_EDGE, 2, sum2(squares) * per_strength)
+    }
 
     real4 carried = from_levels(past.hidden) * all4(trust);
     GIVE2(FEATURE_HIDDEN, front(carried))
@@ -478,7 +493,8 @@ FUNCTION real4 sigmoid(real4 values) { return K(1.0f) / (K(1.0f) + exp2(K(-1.442
 FUNCTION Blended blend_cell(Filtered near, Cell cell, Past past, Outputs outputs) {
     Controls controls;
     NAME_CONTROLS
-    real4 trust = all4(cell.passage.trust), keep = sigmoid(-controls.forget) * trust, correct = sigmoid(controls.correct);
+    real4 trust = all4(cell.passage.trust), keep = sigmoid(-controls.forget) * trust;
+    real4 correct = sigmoid(controls.correct);
     real4 gates = sigmoid(four(controls.follow, controls.gather, controls.clip, controls.clip));
     real4 resharpen = all4(softsign(controls.resharpen));
 

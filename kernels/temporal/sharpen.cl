@@ -15,7 +15,8 @@ FUNCTION Pixels sharpened_cell(Frame frame, Cross cross) {
     real4 weight = K(CAS_FADE) * amount / (K(4.0f) * amount + K(3.0f * frame.sharpness - 8.0f));
     EACH(c, 3) {
         real4 centre = cross.centre.of[c];
-        real4 ring = (cross.left.of[c] - centre) + (cross.right.of[c] - centre) + (cross.above.of[c] - centre) + (cross.below.of[c] - centre);
+        real4 ring = (cross.left.of[c] - centre) + (cross.right.of[c] - centre) + (cross.above.of[c] - centre)
+            + (cross.below.of[c] - centre);
         shown.of[c] = min(max(centre + weight * ring, lowest.of[c]), highest.of[c]);
         if (HDR == 1) shown.of[c] = lifted(shown.of[c], lowest.of[c], highest.of[c]);
     }

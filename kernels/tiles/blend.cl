@@ -1,8 +1,8 @@
 // The end of a temporal frame whose network has launches of its own. Gathering again costs less than keeping a cell.
 
-FUNCTION void RUN(PARAMETERS int item) {
-    Corner corner = share_samples(ARGUMENTS item);
-    int x = tile.x + REMAINDER(item, TILE_WIDTH), y = tile.y + QUOTIENT(item, TILE_WIDTH);
+FUNCTION void RUN(PARAMETERS int thread) {
+    Corner corner = share_samples(ARGUMENTS thread);
+    int x = tile.x + REMAINDER(thread, TILE_WIDTH), y = tile.y + QUOTIENT(thread, TILE_WIDTH);
     if (x >= MAP_WIDTH || y >= min(BOTTOM, MAP_HEIGHT)) return;
     Outputs outputs;
     EACH(block, IN_BLOCKS) {

@@ -1,6 +1,6 @@
 // What a GPU reads for temporal/cell.cl: the caller's pictures texel by texel, and the state through its sampler.
 //
-// Layout   pool  [row][WINDOW_PITCH] of the samples that the tile's cells read, on the step's scale
+// Layout   shared_maps  [row][WINDOW_PITCH] of the samples that the tile's cells read, on the step's scale
 // Work     A thread is a cell. First the group converts each sample once, as some sixteen cells read it. Where the
 //          output is smaller than the input, cells share few samples, and each reads its own.
 // Defines  WINDOW_PITCH, WAITING_AT (for some networks)
@@ -16,17 +16,18 @@ FUNCTION real4 load_sample(PARAMETERS int x, int y) {
     float4 pixel = covered_pixel(ARGUMENTS clamp(x, 0, frame.width - 1), clamp(y, 0, frame.height - 1));
 #ifdef USES_GAINS
     float gain = gains[0].x;
-    if (HDR == 1) pixel = FLOAT4(encoded_light(pixel.x, gain), encoded_light(pixel.y, gain), encoded_light(pixel.z, gain), pixel.w);
+    if (HDR == 1)
+        pixel = FLOAT4(encoded_light(pixel.x, gain), encoded_light(pixel.y, gain), encoded_light(pixel.z, gain), pixel.w);
 #endif
     if (ALPHA == NO_ALPHA) pixel.w = 0.0f;
     return TO_REAL4(pixel);
 }
 
-// The pool's first sample. Here and at the tile's far end there is room for a cell's place to round the other way.
+// shared memory's first sample. Here and at the tile's far end there is room for a cell's place to round the other way.
 STRUCT(Corner, int x; int y;);
 #define ROUNDING 0.01f
 
-FUNCTION Corner share_samples(PARAMETERS int item) {
+FUNCTION Corner share_samples(PARAMETERS int thread) {
     Place first = place_cell(frame, TO_FLOAT(tile.x) - ROUNDING, TO_FLOAT(tile.y) - ROUNDING);
     Corner corner;
     corner.x = TO_INT(first.left) - 1;
@@ -34,11 +35,12 @@ FUNCTION Corner share_samples(PARAMETERS int item) {
 #if !SHRINKS
     float width = first.across + (2.0f * (TO_FLOAT(TILE_WIDTH - 1) + 2.0f * ROUNDING)) * min(stride_x(frame), 1.0f);
     float height = first.down + (2.0f * (TO_FLOAT(TILE_HEIGHT - 1) + 2.0f * ROUNDING)) * min(stride_y(frame), 1.0f);
-    int columns = TO_INT(width + (4.0f + TABLE_WINDOW_NUDGE)), count = columns * TO_INT(height + (4.0f + TABLE_WINDOW_NUDGE));
+    int columns = TO_INT(width + (4.0f + TABLE_WINDOW_NUDGE));
+    int count = columns * TO_INT(height + (4.0f + TABLE_WINDOW_NUDGE));
     float per_column = 1.0f / TO_FLOAT(columns);
-    ROLLED for (int index = item; index < count; index += GROUP_SIZE) {
+    ROLLED for (int index = thread; index < count; index += GROUP_SIZE) {
         int row = TO_INT((TO_FLOAT(index) + 0.5f) * per_column), column = index - row * columns;
-        STORE_POOL(row * WINDOW_PITCH + column, load_sample(ARGUMENTS corner.x + column, corner.y + row));
+        STORE_SHARED(row * WINDOW_PITCH + column, load_sample(ARGUMENTS corner.x + column, corner.y + row));
     }
     BARRIER;
 #endif
@@ -53,7 +55,7 @@ FUNCTION Window load_window(PARAMETERS Place place, Corner corner) {
 #if SHRINKS
         real4 colour = load_sample(ARGUMENTS left + i, top + j);
 #else
-        real4 colour = LOAD_POOL(first + j * WINDOW_PITCH + i);
+        real4 colour = LOAD_SHARED(first + j * WINDOW_PITCH + i);
 #endif
         EACH(c, 4) window.of[16 * c + 4 * j + i] = part(colour, c);
     }
@@ -104,7 +106,8 @@ FUNCTION Surfaces load_surfaces(PARAMETERS Place place) {
 }
 
 FUNCTION Past load_past(PARAMETERS Place place, Passage passage) {
-    float2 cells = FLOAT2(TO_FLOAT(WIDTH_OF(CELLS)), TO_FLOAT(HEIGHT_OF(CELLS))), size = 2.0f * cells, texel = 0.5f / STATE_CELLS(cells);
+    float2 cells = FLOAT2(TO_FLOAT(WIDTH_OF(CELLS)), TO_FLOAT(HEIGHT_OF(CELLS))), size = 2.0f * cells;
+    float2 texel = 0.5f / STATE_CELLS(cells);
     float2 centre = FLOAT2(passage.x, passage.y) * texel;
     Past past;
 
@@ -128,7 +131,8 @@ FUNCTION Past load_past(PARAMETERS Place place, Passage passage) {
     past.soft = by_channel(soft[0], soft[1], soft[2], soft[3]);
     past.sharpening = by_channel(arms[0], arms[1], arms[2], arms[3]);
 
-    float2 apart = FLOAT2(ratio_x(frame), ratio_y(frame)) * texel, first = centre - FLOAT2(place.across, place.down) * apart;
+    float2 apart = FLOAT2(ratio_x(frame), ratio_y(frame)) * texel;
+    float2 first = centre - FLOAT2(place.across, place.down) * apart;
     real4 taps[16];
     EACH(i, 4) {
         real sums[4];
@@ -149,9 +153,11 @@ FUNCTION Past load_past(PARAMETERS Place place, Passage passage) {
 #if KEEPS_HIDDEN
     past.hidden = TAP(hidden, centre.x, centre.y, cells);
     if (FEATURE_HIDDEN_AROUND >= 0) {
-        float2 early = centre - (2.0f * TABLE_HIDDEN_REACH) * texel, late = centre + (2.0f * TABLE_HIDDEN_REACH) * texel;
+        float2 early = centre - (2.0f * TABLE_HIDDEN_REACH) * texel;
+        float2 late = centre + (2.0f * TABLE_HIDDEN_REACH) * texel;
         real4 above = TAP(hidden, early.x, early.y, cells) + TAP(hidden, late.x, early.y, cells);
-        past.hidden_around = K(0.25f) * (above + TAP(hidden, early.x, late.y, cells) + TAP(hidden, late.x, late.y, cells));
+        past.hidden_around = K(0.25f)
+            * (above + TAP(hidden, early.x, late.y, cells) + TAP(hidden, late.x, late.y, cells));
     }
 #endif
     return past;
@@ -163,15 +169,15 @@ FUNCTION Past load_past(PARAMETERS Place place, Passage passage) {
 
 FUNCTION void put_aside(PARAMETERS int x, int y, Filtered near) {
     EACH_CHANNEL(c) {
-        STORE_POOL(WAITING(x, y, 2 * c), near.bend_x.of[c]);
-        STORE_POOL(WAITING(x, y, 2 * c + 1), near.bend_y.of[c]);
+        STORE_SHARED(WAITING(x, y, 2 * c), near.bend_x.of[c]);
+        STORE_SHARED(WAITING(x, y, 2 * c + 1), near.bend_y.of[c]);
     }
 }
 
 FUNCTION Filtered taken_back(PARAMETERS int x, int y, Filtered near) {
     EACH_CHANNEL(c) {
-        near.bend_x.of[c] = LOAD_POOL(WAITING(x, y, 2 * c));
-        near.bend_y.of[c] = LOAD_POOL(WAITING(x, y, 2 * c + 1));
+        near.bend_x.of[c] = LOAD_SHARED(WAITING(x, y, 2 * c));
+        near.bend_y.of[c] = LOAD_SHARED(WAITING(x, y, 2 * c + 1));
     }
     return near;
 }

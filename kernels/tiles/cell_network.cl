@@ -9,7 +9,9 @@ STRUCT(Layer, real4 blocks[MOST_BLOCKS];);
 #define INPUTS_PARAMETERS PARAMETERS
 #define INPUTS_ARGUMENTS ARGUMENTS
 #define START_INPUTS EACH(b, FIRST_BLOCKS) inputs.blocks[b] = weight_at(b);
-#define PUT(channel, value) EACH(b, FIRST_BLOCKS) inputs.blocks[b] += (value) * weight_at(((channel) + 1) * FIRST_BLOCKS + b)
+#define PUT(channel, value) \
+    EACH(b, FIRST_BLOCKS) inputs.blocks[b] += (value) * weight_at(((channel) + 1) * FIRST_BLOCKS + b)
 
 // For cell_layer.cl.
-#define TAKE(i) EACH(b, BLOCKS) to.blocks[b] += part(from.blocks[i / 4], i % 4) * weight_at(WEIGHTS_AT + (i + 1) * BLOCKS + b);
+#define TAKE(i) \
+    EACH(b, BLOCKS) to.blocks[b] += part(from.blocks[i / 4], i % 4) * weight_at(WEIGHTS_AT + (i + 1) * BLOCKS + b);

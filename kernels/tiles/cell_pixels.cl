@@ -18,7 +18,8 @@ FUNCTION void show_cell(PARAMETERS int x, int y, Pixels pixels, float scale) {
         int column = 2 * x + p % 2, row = 2 * y + p / 2;
         float4 pixel = pixel_of(pixels, p);
         if (ALPHA == NO_ALPHA) pixel.w = 1.0f;
-        if (HDR == 1) pixel = FLOAT4(decoded_light(pixel.x, scale), decoded_light(pixel.y, scale), decoded_light(pixel.z, scale), pixel.w);
+        if (HDR == 1)
+            pixel = FLOAT4(decoded_light(pixel.x, scale), decoded_light(pixel.y, scale), decoded_light(pixel.z, scale), pixel.w);
         if ((p % 2 == 0 || column < frame.out_width) && (p / 2 == 0 || row < frame.out_height))
             write_covered(ARGUMENTS column, row, pixel);
     }

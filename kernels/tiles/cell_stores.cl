@@ -15,7 +15,8 @@ FUNCTION void store_cell(PARAMETERS int x, int y, Blended blended) {
 #ifdef USES_NEXT_HISTORY
     EACH(p, 4) {
         float4 pixel = pixel_of(blended.picture, p);
-        if (HDR == 1) pixel = FLOAT4(regained(pixel.x, metered.z), regained(pixel.y, metered.z), regained(pixel.z, metered.z), pixel.w);
+        if (HDR == 1)
+            pixel = FLOAT4(regained(pixel.x, metered.z), regained(pixel.y, metered.z), regained(pixel.z, metered.z), pixel.w);
         STORE_IMAGE(next_history, 2 * x + p % 2, 2 * y + p / 2, HALF_MATH == 0 || HDR == 1 ? nearest_halves(pixel) : pixel);
     }
     float4 remembered = TO_FLOAT4(blended.memory);

@@ -1,10 +1,10 @@
 // Transposed 3x3 convolution at stride 2, aligned as PyTorch's padding=1, output_padding=1.
 //
-// Layout   kernel  as conv.cl's, with ITEM_BLOCKS 1
-// Work     An item makes the 2x2 outputs of one input pixel. Tap 1 of an axis feeds the even output from this pixel;
-//          taps 2 and 0 feed the odd one from this pixel and the next. MARGIN is even.
+// Layout   kernel  as conv.cl's, with THREAD_BLOCKS 1
+// Work     A thread makes the 2x2 outputs of one input pixel. Tap 1 of an axis feeds the even output from this pixel;
+//          taps 2 and 0 feed the odd one from this pixel and the next. HALO is even.
 
-FUNCTION void RUN(PARAMETERS int item) {
+FUNCTION void RUN(PARAMETERS int thread) {
     FOR_PIECES(index, COLUMNS * ROWS / 4) {
         int x = LEFT + REMAINDER(index, COLUMNS / 2) * 2, y = TOP + QUOTIENT(index, COLUMNS / 2) * 2;
         if (x >= RIGHT || y >= BOTTOM) continue;

@@ -1,8 +1,8 @@
 // A temporal network's input, where the network has launches of its own. WRITE stores zeros outside the frame.
 
-FUNCTION void RUN(PARAMETERS int item) {
-    Corner corner = share_samples(ARGUMENTS item);
-    int x = tile.x + REMAINDER(item, TILE_WIDTH), y = tile.y + QUOTIENT(item, TILE_WIDTH);
+FUNCTION void RUN(PARAMETERS int thread) {
+    Corner corner = share_samples(ARGUMENTS thread);
+    int x = tile.x + REMAINDER(thread, TILE_WIDTH), y = tile.y + QUOTIENT(thread, TILE_WIDTH);
     if (x >= RIGHT || y >= BOTTOM) return;
     Inputs inputs = describe_cell(ARGUMENTS x, y, corner).inputs;
     EACH(block, BLOCKS) {

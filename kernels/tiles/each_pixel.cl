@@ -1,6 +1,6 @@
 // Stores an operation that is written as VALUE(block, x, y). One that is not stored is computed where it is read.
 
-FUNCTION void RUN(PARAMETERS int item) {
+FUNCTION void RUN(PARAMETERS int thread) {
     FOR_PIECES(index, COLUMNS * ROWS) {
         int x = LEFT + REMAINDER(index, COLUMNS), y = TOP + QUOTIENT(index, COLUMNS);
         if (x < RIGHT && y < BOTTOM)

@@ -1,9 +1,9 @@
 // Where tiles and maps lie. Coordinates count from the frame's top left corner, in the pixels of the map at hand.
 //
-// Layout   A map is [block][row][column] of four channels. It reaches past the tile by MARGIN pixels in the pool,
-//          and past the band by BAND_MARGIN places in its buffer, so no reader checks an edge.
+// Layout   A map is [block][row][column] of four channels. It reaches past the tile by HALO pixels in shared memory,
+//          and past the band by BAND_HALO places in its buffer, so no reader checks an edge.
 //          Under ZERO_BORDER the writer stores zeros outside the frame.
-// Defines  TILE_GRID, TILE_WIDTH, TILE_HEIGHT, LAUNCH_MARGIN (how far past the band this launch works)
+// Defines  TILE_GRID, TILE_WIDTH, TILE_HEIGHT, LAUNCH_HALO (how far past the band this launch works)
 
 #define BLOCKS ((CHANNELS + 3) / 4)
 #define IN_BLOCKS ((IN_CHANNELS + 3) / 4)
@@ -11,20 +11,20 @@
 #define WEIGHT(index) TO_FLOAT4(weight_at(WEIGHTS_AT + (index)))
 
 // The part of its map that a stage computes, and its size in a whole tile.
-#define LEFT (SCALED(tile.x) - MARGIN)
-#define TOP (SCALED(tile.y) - MARGIN)
-#define RIGHT (SCALED(tile.x + tile.width) + MARGIN)
-#define BOTTOM (SCALED(tile.y + tile.height) + MARGIN)
-#define COLUMNS (SCALED(TILE_WIDTH) + 2 * MARGIN)
-#define ROWS (SCALED(TILE_HEIGHT) + 2 * MARGIN)
+#define LEFT (SCALED(tile.x) - HALO)
+#define TOP (SCALED(tile.y) - HALO)
+#define RIGHT (SCALED(tile.x + tile.width) + HALO)
+#define BOTTOM (SCALED(tile.y + tile.height) + HALO)
+#define COLUMNS (SCALED(TILE_WIDTH) + 2 * HALO)
+#define ROWS (SCALED(TILE_HEIGHT) + 2 * HALO)
 #define IN_TILE(column, row) \
-    ((column) >= LEFT + MARGIN && (column) < RIGHT - MARGIN && (row) >= TOP + MARGIN && (row) < BOTTOM - MARGIN)
-#define POOL_INDEX(block, column, row) (POOL_AT + ((block) * ROWS + (row) - TOP) * COLUMNS + (column) - LEFT)
+    ((column) >= LEFT + HALO && (column) < RIGHT - HALO && (row) >= TOP + HALO && (row) < BOTTOM - HALO)
+#define SHARED_INDEX(block, column, row) (SHARED_AT + ((block) * ROWS + (row) - TOP) * COLUMNS + (column) - LEFT)
 
-// Items take a region's pieces in turn. All go round equally often, so a single round is no loop; a piece past the
+// Threads take a region's pieces in turn. All go round equally often, so a single round is no loop; a piece past the
 // last lies below BOTTOM. Their numbers are never negative, and unsigned division is much shorter.
 #define FOR_PIECES(index, count) \
-    ROLLED for (int done = 0, index = item; done < (count); done += GROUP_SIZE, index += GROUP_SIZE)
+    ROLLED for (int done = 0, index = thread; done < (count); done += GROUP_SIZE, index += GROUP_SIZE)
 #define QUOTIENT(count, unit) TO_INT(TO_UINT(count) / TO_UINT(unit))
 #define REMAINDER(count, unit) ((count) - QUOTIENT(count, unit) * (unit))
 
@@ -35,10 +35,10 @@ FUNCTION Tile find_tile(Frame frame, int across, int down) {
         height = EVEN(height);
     }
     Tile found;
-    found.x = across * TILE_WIDTH - LAUNCH_MARGIN;
-    found.y = top + down * TILE_HEIGHT - LAUNCH_MARGIN;
-    found.width = min(TILE_WIDTH, width + LAUNCH_MARGIN - found.x);
-    found.height = min(TILE_HEIGHT, top + height + LAUNCH_MARGIN - found.y);
+    found.x = across * TILE_WIDTH - LAUNCH_HALO;
+    found.y = top + down * TILE_HEIGHT - LAUNCH_HALO;
+    found.width = min(TILE_WIDTH, width + LAUNCH_HALO - found.x);
+    found.height = min(TILE_HEIGHT, top + height + LAUNCH_HALO - found.y);
     return found;
 }
 

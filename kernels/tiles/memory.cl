@@ -33,19 +33,19 @@ typedef float4 real4;
 typedef ushort4 stored4;
 #define LOAD_MAP(index) vloada_half4(index, (global const half *)MAPS)
 #define STORE_MAP(index, value) vstorea_half4(value, index, (global half *)MAPS)
-#define LOAD_POOL(index) vloada_half4(index, (local const half *)pool)
-#define STORE_POOL(index, value) vstorea_half4(value, index, (local half *)pool)
+#define LOAD_SHARED(index) vloada_half4(index, (local const half *)shared_maps)
+#define STORE_SHARED(index, value) vstorea_half4(value, index, (local half *)shared_maps)
 #else
 typedef real4 stored4;
 #define LOAD_MAP(index) MAPS[index]
 #define STORE_MAP(index, value) MAPS[index] = (value)
-#define LOAD_POOL(index) pool[index]
-#define STORE_POOL(index, value) pool[index] = (value)
+#define LOAD_SHARED(index) shared_maps[index]
+#define STORE_SHARED(index, value) shared_maps[index] = (value)
 #endif
 
 #define LOAD_LEVELS(index) convert_float4(MAPS[index])
 #define STORE_LEVELS(index, value) MAPS[index] = convert_ushort4(clamp(value, 0.0f, 1.0f) * 65535.0f + 0.5f)
 
-#define PARAMETERS RESOURCE_PARAMETERS, local stored4 *pool, local float4 *staging, const Tile tile,
-#define ARGUMENTS RESOURCE_ARGUMENTS, pool, staging, tile,
+#define PARAMETERS RESOURCE_PARAMETERS, local stored4 *shared_maps, local float4 *staging, const Tile tile,
+#define ARGUMENTS RESOURCE_ARGUMENTS, shared_maps, staging, tile,
 #define BARRIER barrier(CLK_LOCAL_MEM_FENCE)

@@ -13,19 +13,19 @@ FUNCTION float4 merged(float4 first, float4 second) {
 }
 
 // 0 for a black frame. The ratio of two power means is close to the geometric mean, but black does not drag it down.
-FUNCTION float metered_gain(PARAMETERS int item) {
+FUNCTION float metered_gain(PARAMETERS int thread) {
     float4 seen = SPLAT(0.0f);
-    for (int index = item; index < METER_SIDE * METER_SIDE; index += GROUP_SIZE) {
+    for (int index = thread; index < METER_SIDE * METER_SIDE; index += GROUP_SIZE) {
         int x = QUOTIENT((2 * REMAINDER(index, METER_SIDE) + 1) * frame.width, 2 * METER_SIDE);
         int y = QUOTIENT((2 * QUOTIENT(index, METER_SIDE) + 1) * frame.height, 2 * METER_SIDE);
         float4 pixel = covered_pixel(ARGUMENTS x, y);
         float luma = (pixel.x + pixel.y + pixel.z) / 3.0f, root = sqrt(sqrt(luma));
         seen = merged(seen, FLOAT4(sqrt(root), root, luma, 0.0f));
     }
-    staging[item] = seen;
+    staging[thread] = seen;
     BARRIER;
     for (int stride = GROUP_SIZE / 2; stride > 0; stride /= 2) {
-        if (item < stride) staging[item] = merged(staging[item], staging[item + stride]);
+        if (thread < stride) staging[thread] = merged(staging[thread], staging[thread + stride]);
         BARRIER;
     }
     seen = staging[0];
@@ -35,9 +35,9 @@ FUNCTION float metered_gain(PARAMETERS int item) {
     return 1.0f / max(max(TABLE_KNEE * typical, seen.z / TABLE_HEADROOM), 1.0f / WIDEST_GAIN);
 }
 
-FUNCTION void RUN(PARAMETERS int item) {
-    float wanted = metered_gain(ARGUMENTS item), given = frame.exposure;
-    if (item != 0) return;
+FUNCTION void RUN(PARAMETERS int thread) {
+    float wanted = metered_gain(ARGUMENTS thread), given = frame.exposure;
+    if (thread != 0) return;
 #ifdef USES_EXPOSURE
     if (HAS_EXPOSURE == 1 && given <= 0.0f) given = bounded(texel_exposure(ARGUMENTS 0, 0, 1).x, WIDEST_GAIN);
 #endif

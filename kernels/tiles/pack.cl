@@ -1,8 +1,8 @@
-// Writes the picture in the frame's format. Neighbouring items write neighbouring pixels.
+// Writes the picture in the frame's format. Neighbouring threads write neighbouring pixels.
 //
 // Inputs   IN1, for a thumbnail with alpha or HDR: the frame's own mean under each output pixel
 
-FUNCTION void RUN(PARAMETERS int item) {
+FUNCTION void RUN(PARAMETERS int thread) {
     FOR_PIECES(index, COLUMNS * ROWS) {
         int x = LEFT + REMAINDER(index, COLUMNS), y = TOP + QUOTIENT(index, COLUMNS);
         if (x >= frame.out_width || y >= min(BOTTOM, frame.out_height)) continue;

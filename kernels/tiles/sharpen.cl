@@ -1,7 +1,7 @@
 // A temporal frame's sharpening, in a launch of its own that reads the new history. A thread is a cell.
 
-FUNCTION void RUN(PARAMETERS int item) {
-    int x = tile.x + REMAINDER(item, TILE_WIDTH), y = tile.y + QUOTIENT(item, TILE_WIDTH);
+FUNCTION void RUN(PARAMETERS int thread) {
+    int x = tile.x + REMAINDER(thread, TILE_WIDTH), y = tile.y + QUOTIENT(thread, TILE_WIDTH);
     if (x >= MAP_WIDTH || y >= MAP_HEIGHT) return;
     real4 near[16];  // the compiler drops the corners
     EACH(j, 4) EACH(i, 4) {

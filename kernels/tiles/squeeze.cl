@@ -2,11 +2,11 @@
 //
 // Layout   gate  [GATE_BLOCKS + row * BLOCKS + block]
 
-FUNCTION void RUN(PARAMETERS int item) {
+FUNCTION void RUN(PARAMETERS int thread) {
     for (int block = 0; block < BLOCKS; block++) {
         float4 sum = SPLAT(0.0f);
-        for (int x = item; x < frame.width; x += GROUP_SIZE) sum += IN0(ARGUMENTS block, x, tile.y);
-        sum = group_sum(ARGUMENTS item, sum);
-        if (item == 0) gate[GATE_BLOCKS + tile.y * BLOCKS + block] = sum;
+        for (int x = thread; x < frame.width; x += GROUP_SIZE) sum += IN0(ARGUMENTS block, x, tile.y);
+        sum = group_sum(ARGUMENTS thread, sum);
+        if (thread == 0) gate[GATE_BLOCKS + tile.y * BLOCKS + block] = sum;
     }
 }

@@ -1,16 +1,16 @@
 // Brings the network's picture to any size that is no smaller than the frame. It gives what resample.cl gives, but
 // filters each axis once.
 //
-// Layout   The input is in fixed point. After this stage's own map, the pool holds [SOURCE_ROWS][COLUMNS]: the picture's
+// Layout   The input is in fixed point. After this stage's own map, shared memory holds [SOURCE_ROWS][COLUMNS]: the picture's
 //          rows that the tile reads, filtered across
-// Work     Across, an item takes STRETCH_ROWS rows of a column. Down, it takes STRETCH_COLUMNS columns of a row. Either
+// Work     Across, a thread takes STRETCH_ROWS rows of a column. Down, it takes STRETCH_COLUMNS columns of a row. Either
 //          way its pixels share their weights.
 // Edges    Taps outside the picture are left out, and the rest are weighted up.
 // Defines  SOURCE_ROWS (the most that a tile reads)
 
 #define STRETCH_ROWS 8
 #define STRETCH_COLUMNS 4
-#define ACROSS_AT(row, column) (POOL_AT + (ROWS + (row)) * COLUMNS + (column))
+#define ACROSS_AT(row, column) (SHARED_AT + (ROWS + (row)) * COLUMNS + (column))
 
 // The first and the last source pixel of an output pixel, and the filter between them.
 STRUCT(Taps, int first; int last; float centre; float narrowing;);
@@ -25,8 +25,8 @@ FUNCTION Taps find_taps(int place, int from, int to) {
     return taps;
 }
 
-FUNCTION void filter_across(PARAMETERS int item, int top, int rows) {
-    for (int index = item; index < COLUMNS * QUOTIENT(rows + STRETCH_ROWS - 1, STRETCH_ROWS); index += GROUP_SIZE) {
+FUNCTION void filter_across(PARAMETERS int thread, int top, int rows) {
+    for (int index = thread; index < COLUMNS * QUOTIENT(rows + STRETCH_ROWS - 1, STRETCH_ROWS); index += GROUP_SIZE) {
         int column = REMAINDER(index, COLUMNS), row = QUOTIENT(index, COLUMNS) * STRETCH_ROWS, places[STRETCH_ROWS];
         Taps taps = find_taps(LEFT + column, IN_WIDTH, MAP_WIDTH);
         float4 sums[STRETCH_ROWS];
@@ -43,12 +43,12 @@ FUNCTION void filter_across(PARAMETERS int item, int top, int rows) {
         float scale = 1.0f / (65535.0f * total);
         EACH(r, STRETCH_ROWS) if (row + r < rows) {
             float4 mixed = FLOAT4(sums[r].x, sums[r].y, sums[r].z, 0.0f) * scale;
-            STORE_POOL(ACROSS_AT(row, column) + r * COLUMNS, TO_REAL4(mixed));
+            STORE_SHARED(ACROSS_AT(row, column) + r * COLUMNS, TO_REAL4(mixed));
         }
     }
 }
 
-FUNCTION void filter_down(PARAMETERS int item, int top) {
+FUNCTION void filter_down(PARAMETERS int thread, int top) {
     const int across = (COLUMNS + STRETCH_COLUMNS - 1) / STRETCH_COLUMNS;
     FOR_PIECES(index, across * ROWS) {
         int column = REMAINDER(index, across), y = TOP + QUOTIENT(index, across);
@@ -62,7 +62,7 @@ FUNCTION void filter_down(PARAMETERS int item, int top) {
             int place = ACROSS_AT(min(taps.first - top + tap, SOURCE_ROWS - 1), column);
             total += share;
             EACH(k, STRETCH_COLUMNS) if (COLUMNS % STRETCH_COLUMNS == 0 || column + k * across < COLUMNS)
-                sums[k] += share * TO_FLOAT4(LOAD_POOL(place + k * across));
+                sums[k] += share * TO_FLOAT4(LOAD_SHARED(place + k * across));
         }
         float scale = 1.0f / total;
         EACH(k, STRETCH_COLUMNS) if (LEFT + column + k * across < RIGHT)
@@ -70,9 +70,9 @@ FUNCTION void filter_down(PARAMETERS int item, int top) {
     }
 }
 
-FUNCTION void RUN(PARAMETERS int item) {
+FUNCTION void RUN(PARAMETERS int thread) {
     int top = find_taps(TOP, IN_HEIGHT, MAP_HEIGHT).first, last = find_taps(BOTTOM - 1, IN_HEIGHT, MAP_HEIGHT).last;
-    filter_across(ARGUMENTS item, top, min(last + 1 - top, SOURCE_ROWS));
+    filter_across(ARGUMENTS thread, top, min(last + 1 - top, SOURCE_ROWS));
     BARRIER;
-    filter_down(ARGUMENTS item, top);
+    filter_down(ARGUMENTS thread, top);
 }

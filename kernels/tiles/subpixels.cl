@@ -1,11 +1,11 @@
-// A shuffle, plus a bilinear enlargement by 2, plus a bias: the end of the tiers' networks. An item makes the four
+// A shuffle, plus a bilinear enlargement by 2, plus a bias: the end of the tiers' networks. A thread makes the four
 // pixels of a place, which then share their loads. shuffle.cl, resize.cl and add.cl give the same a pixel at a time.
 //
 // Inputs   IN0, what is shuffled; IN1, what is enlarged
 // Defines  PACKS (it writes the output itself, in pack.cl's place)
 
-FUNCTION void RUN(PARAMETERS int item) {
-    const int across = COLUMNS / 2 + MARGIN % 2, down = ROWS / 2 + MARGIN % 2;
+FUNCTION void RUN(PARAMETERS int thread) {
+    const int across = COLUMNS / 2 + HALO % 2, down = ROWS / 2 + HALO % 2;
     FOR_PIECES(index, across * down) {
         int x = (LEFT >> 1) + REMAINDER(index, across), y = (TOP >> 1) + QUOTIENT(index, across);
         if (2 * x >= RIGHT || 2 * y >= BOTTOM) continue;
@@ -22,7 +22,7 @@ FUNCTION void RUN(PARAMETERS int item) {
 #if PACKS
             if (column < frame.out_width && row < frame.out_height) store_pixel(ARGUMENTS column, row, pixel);
 #else
-            if (MARGIN % 2 == 0 || (column >= LEFT && column < RIGHT && row >= TOP && row < BOTTOM))
+            if (HALO % 2 == 0 || (column >= LEFT && column < RIGHT && row >= TOP && row < BOTTOM))
                 WRITE(ARGUMENTS 0, column, row, pixel);
 #endif
         }

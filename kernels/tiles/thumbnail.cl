@@ -2,9 +2,9 @@
 //
 // Inputs   IN0, the network's picture, takes the filter in filter.cl. With no input it is the frame's own pixels, which
 //          take a tent: that cannot ring, so alpha and light stay in range.
-// Work     Items take the filter's pixels in turn, eight in a row at a time, which keeps their loops short.
+// Work     Threads take the filter's pixels in turn, eight in a row at a time, which keeps their loops short.
 
-FUNCTION void RUN(PARAMETERS int item) {
+FUNCTION void RUN(PARAMETERS int thread) {
 #ifdef IN0
     int width = IN_WIDTH, height = IN_HEIGHT;
 #else
@@ -17,7 +17,7 @@ FUNCTION void RUN(PARAMETERS int item) {
     int runs = (right - left) / 8 + 1;
     float4 sum = SPLAT(0.0f);
     float total = 0.0f;
-    for (int index = item; index < runs * (bottom - top + 1); index += GROUP_SIZE) {
+    for (int index = thread; index < runs * (bottom - top + 1); index += GROUP_SIZE) {
         int i = top + index / runs;
         float rise = (TO_FLOAT(i) - down.fraction) * down.narrowing;
         EACH(k, 8) {
@@ -33,7 +33,7 @@ FUNCTION void RUN(PARAMETERS int item) {
             total += share;
         }
     }
-    sum = group_sum(ARGUMENTS item, sum);
-    sum /= group_sum(ARGUMENTS item, SPLAT(total));
-    if (item == 0) WRITE(ARGUMENTS 0, tile.x, tile.y, sum);
+    sum = group_sum(ARGUMENTS thread, sum);
+    sum /= group_sum(ARGUMENTS thread, SPLAT(total));
+    if (thread == 0) WRITE(ARGUMENTS 0, tile.x, tile.y, sum);
 }

@@ -135,7 +135,7 @@ def _launch(plan: Plan, step: Step, api: str) -> Launch:
         tuple(uses),
         step.groups,
         step.group_size,
-        step.local_bytes,
+        step.shared_bytes,
         "" if step.only_if == "SHARPENED" else step.only_if,
     )
 

@@ -12,7 +12,7 @@ from ..plan.manifest import describe, resource_names
 from ..plan.source import glsl_source
 
 MANIFEST_VERSION = 3
-PHONE = Traits(local_memory=16384, group_size=128, step_outputs=4)  # all that OpenGL ES 3.1 and Vulkan guarantee
+PHONE = Traits(shared_memory=16384, group_size=128, step_outputs=4)  # all that OpenGL ES 3.1 and Vulkan guarantee
 TERMS_FILE = "rsr-terms.txt"  # not LICENSE, which the folder may have already
 PRECISIONS = ("float", "half-storage", "half")
 ES_FORMATS = ("rgba8", "rgba16f", "rgba32f")

@@ -12,7 +12,7 @@ from ..frames.sharpening import sharpening_share
 from ..model import Model
 from ..plan import Request
 from ..plan.lowering import lower
-from ..plan.stages import SOURCES, Stage, find_margins
+from ..plan.stages import SOURCES, Stage, find_halos
 
 OPSET, IR_VERSION = 17, 8
 FAR = 2**31 - 1
@@ -81,7 +81,7 @@ class _Translation:
     def __init__(self, model: Model, graph: OnnxBuilder, depth: DepthConvention) -> None:
         self._graph, self._padded, self._input = graph, model.border == "zero", model.inputs[0]
         stages = [stage for stage in lower(model, Request()) if stage.node or stage.op in SOURCES]
-        self._margins = dict.fromkeys(stages, 0) if self._padded else find_margins(stages)
+        self._margins = dict.fromkeys(stages, 0) if self._padded else find_halos(stages)
         self._names: dict[Stage, str] = {}
         for stage in stages:
             if not stage.node:
@@ -102,7 +102,7 @@ class _Translation:
         needed = (
             0
             if self._padded or (stage.op == "resize" and source.op in SOURCES and not margin)
-            else stage.input_margin(margin)
+            else stage.input_halo(margin)
         )
         first, *others = (self._read(read, needed) for read in stage.inputs)
         bias = [weights["bias"]] if "bias" in weights else []

@@ -16,7 +16,7 @@ from .glsl import TERMS_FILE
 from .webgpu_shaders import SAMPLER_BINDING, wgsl_shaders
 
 MANIFEST_VERSION = 3
-DEFAULT_LIMITS = Traits(local_memory=16384, group_size=128, step_outputs=4)  # of compatibility mode too
+DEFAULT_LIMITS = Traits(shared_memory=16384, group_size=128, step_outputs=4)  # of compatibility mode too
 # No image of a plan's own has this format, so a host puts its output's in place of the word.
 TARGET_FORMAT = "rgba32float"
 EVERY_OPTION = PixelFormat("FLOAT32", 4, hdr=True, rgba_target=True)

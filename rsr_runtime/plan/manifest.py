@@ -34,7 +34,7 @@ def describe(plan: Plan, defaults: Constants) -> dict[str, Any]:
                 "writes": [names[resource] for resource in step.writes],
                 "groups": [count._asdict() for count in step.groups],
                 "group_size": step.group_size,
-                "shared_bytes": step.local_bytes,
+                "shared_bytes": step.shared_bytes,
             }
             | ({"only_if": step.only_if} if step.only_if else {})
             for step in plan.steps

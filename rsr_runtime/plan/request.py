@@ -10,7 +10,7 @@ ELEMENT_BYTES = {"UINT8": 1, "UINT16": 2, "FLOAT16": 2, "FLOAT32": 4, "RGB10_A2"
 ALPHA_MODES = ("straight", "premultiplied", "independent")
 ALPHA_CODES = ("none", "independent", "straight", "premultiplied")
 PLAIN_SWIZZLE = "RGBA"
-THUMBNAIL_RATIO = 16  # past it, the filter is too wide for one work-item's loops
+THUMBNAIL_RATIO = 16  # past it, the filter is too wide for one thread's loops
 
 
 class Picture(NamedTuple):

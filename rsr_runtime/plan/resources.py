@@ -42,15 +42,15 @@ class Grid(NamedTuple):
     band_rows: str
     side: int = 1  # of one of its places, in pixels
 
-    def across(self, margin: int, per: int) -> Count:
-        """Runs of `per` places across the frame and a margin on each side."""
-        return Count(self.width, 2 * margin * self.side, per * self.side)
+    def across(self, halo: int, per: int) -> Count:
+        """Runs of `per` places across the frame and a halo on each side."""
+        return Count(self.width, 2 * halo * self.side, per * self.side)
 
     def down(self, per: int) -> Count:
         return Count(self.height, 0, per * self.side)
 
-    def down_band(self, margin: int, per: int) -> Count:
-        return Count(self.band_rows, 2 * margin, per)
+    def down_band(self, halo: int, per: int) -> Count:
+        return Count(self.band_rows, 2 * halo, per)
 
 
 RENDER = Grid("RENDER", "render", "width", "height", "band_rows")
@@ -114,9 +114,9 @@ def weights_buffer(weights: np.ndarray, kind: str, channels: int) -> Resource:
     )
 
 
-def maps_buffer(grid: Grid, element: str, elements_per_quad: int, margin: int) -> Resource:
+def maps_buffer(grid: Grid, element: str, elements_per_quad: int, halo: int) -> Resource:
     """Holds a band of each map that outlives its launch. A quad is 2x2 places of the grid."""
-    size = Extent(elements_per_quad * 4 * ELEMENT_BYTES[element], grid.across(margin, 2), grid.down_band(margin, 2))
+    size = Extent(elements_per_quad * 4 * ELEMENT_BYTES[element], grid.across(halo, 2), grid.down_band(halo, 2))
     name = "display_" * (grid == DISPLAY) + ("picture" if element == "UINT16" else "maps")
     return Resource(name, "storage", "scratch", element, 4, (size,), grid.follows)
 

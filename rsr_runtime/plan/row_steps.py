@@ -11,7 +11,7 @@ from .cell_source import cell_defines
 from .request import Request
 from .resources import DISPLAY, ONE, Count, Extent, Resource, weights_buffer
 from .row_cells import CELL_OPS, DEALT_VECTORS, PATCH_FLOATS, buffer_traffic, cell_libraries, layer_defines
-from .stages import CONVOLUTIONS, FILLERS, SOURCES, Stage, ceil_div, find_margins, find_stored, grid_margin, round_up
+from .stages import CONVOLUTIONS, FILLERS, SOURCES, Stage, ceil_div, find_halos, find_stored, grid_halo, round_up
 from .steps import Section, Step, WeightTable, picture_traffic, stage_defines, step_name
 from .variants import Traits, Variant
 
@@ -22,20 +22,20 @@ TICKET = Resource("ticket", "storage", "scratch", "INT32", 1, (Extent(4),), cont
 
 
 class Strips(NamedTuple):
-    """How every launch of a plan cuts the frame. Margins count places of the network's grid."""
+    """How every launch of a plan cuts the frame. Halos count places of the network's grid."""
 
     width: int  # floats in a vector
     vectors: int  # across a strip
     rows: int  # of the network's grid, at each step down a strip
-    margin: int  # on each side of a strip
-    spill_margin: int  # above and below a band, of the maps that wait for the gate
+    halo: int  # on each side of a strip
+    spill_halo: int  # above and below a band, of the maps that wait for the gate
     spills: Mapping[str, int]  # where each such map starts in a pair of rows, in vectors
     spill_pitch: int
 
     @property
     def step(self) -> int:
         """The columns that a strip yields."""
-        return 4 * self.width * self.vectors - 2 * self.margin
+        return 4 * self.width * self.vectors - 2 * self.halo
 
     @property
     def most_sums(self) -> int:
@@ -55,22 +55,22 @@ class RowSteps:
     def steps(self, launches: Sequence[list[Stage]]) -> list[Step]:
         """The launches take turns at one buffer of rings, which is as large as the hungriest needs."""
         last = launches[-1]
-        steps = [self._step(launch, 0 if launch is last else self.strips.spill_margin) for launch in launches]
+        steps = [self._step(launch, 0 if launch is last else self.strips.spill_halo) for launch in launches]
         size = 4 * self.traits.workers * max(int(step.defines["RINGS_SIZE"]) for step in steps)
         own = Resource("rings", "storage", "scratch", "FLOAT32", 1, (Extent(size),)), TICKET
         return [dataclasses.replace(step, reads=step.reads + own, writes=step.writes + own) for step in steps]
 
-    def _step(self, stages: list[Stage], launch_margin: int) -> Step:
-        margins, stored = find_margins(stages), find_stored(stages, [s for s in stages if s.op in SOURCES])
+    def _step(self, stages: list[Stage], launch_halo: int) -> Step:
+        halos, stored = find_halos(stages), find_stored(stages, [s for s in stages if s.op in SOURCES])
         table, strips = WeightTable(1), self.strips
-        ring_rows = _ring_rows(stages, margins, stored, strips.rows)
+        ring_rows = _ring_rows(stages, halos, stored, strips.rows)
         lanes = strips.width * strips.vectors
         accessors: dict[Stage, str] = {}
         sections, runs = [], []
         ring_at = strips.width  # loads reach a lane before a ring
         staging = 3 * 16 * lanes + 8  # packing stages a whole row
         for number, stage in enumerate(stages):
-            defines = stage_defines(stage, number, accessors) | {"MARGIN": margins[stage]}
+            defines = stage_defines(stage, number, accessors) | {"HALO": halos[stage]}
             files = [stage.op]
             if stage.op in CONVOLUTIONS:
                 files, more, needed = self._convolution(stage, table)
@@ -93,7 +93,7 @@ class RowSteps:
                 controls = self.model.shapes[self.model.nodes[-1].name].channels * (4 * lanes + strips.width)
                 staging = max(staging, PATCH_FLOATS + max(8 * self._line_pitch, controls))
             elif "maps" in stage.writes:
-                defines |= {"MAPS": "maps", "MAP_AT": 0, "BAND_MARGIN": 0}
+                defines |= {"MAPS": "maps", "MAP_AT": 0, "BAND_HALO": 0}
             if stage in stored:
                 phase_pitch = lanes + strips.width * apron(stage)
                 pitch = 2 * stage.scale2 * phase_pitch + strips.width
@@ -108,17 +108,17 @@ class RowSteps:
         reads = tuple(dict.fromkeys(self.resources[name] for stage in stages for name in stage.reads))
         writes = tuple(dict.fromkeys(self.resources[name] for stage in stages for name in stage.writes))
         libraries, ring_at = self._libraries(stages[-1], reads + writes, ring_at)
-        lead = 2 * max(grid_margin(stage, margin) for stage, margin in margins.items())
+        lead = 2 * max(grid_halo(stage, halo) for stage, halo in halos.items())
         launch_defines: dict[str, int | str] = {
             "ZERO_BORDER": int(self.model.border == "zero"),
             "STRIP_GRID": stages[0].grid.name,
             "WIDTH": strips.width,
             "VECTORS": strips.vectors,
-            "STRIP_MARGIN": strips.margin,
+            "STRIP_HALO": strips.halo,
             "BATCH": self.variant.batch,
             "SPILL_PITCH": strips.spill_pitch,
-            "SPILL_MARGIN": strips.spill_margin,
-            "LAUNCH_MARGIN": launch_margin,
+            "SPILL_HALO": strips.spill_halo,
+            "LAUNCH_HALO": launch_halo,
             "STEP_ROWS": strips.rows,
             "LEAD": round_up(lead, strips.rows),
             "STAGING_AT": ring_at,
@@ -194,7 +194,7 @@ def winograd_products(stage: Stage) -> int:
 
 
 def apron(stage: Stage) -> int:
-    """The columns that a stage keeps past each side of a strip. They spare every later stage as much margin."""
+    """The columns that a stage keeps past each side of a strip. They spare every later stage as much halo."""
     return int(stage.op == "unpack")
 
 
@@ -212,12 +212,12 @@ def _canvas_shape(scale: int) -> tuple[int, int]:
 
 
 def _ring_rows(
-    stages: Sequence[Stage], margins: Mapping[Stage, int], stored: Sequence[Stage], step_rows: int
+    stages: Sequence[Stage], halos: Mapping[Stage, int], stored: Sequence[Stage], step_rows: int
 ) -> dict[Stage, int]:
     """A ring spans from the oldest row that a reader needs to the newest that the writer makes."""
     oldest: dict[Stage, int] = {}
     for stage in reversed(stages):
-        start = margins[stage] if stage in stored or stage.op in SINKS else oldest[stage]
+        start = halos[stage] if stage in stored or stage.op in SINKS else oldest[stage]
         for read in stage.inputs:
-            oldest[read] = min(oldest.get(read, margins[read]), -stage.input_margin(-start))
-    return {stage: step_rows * stage.scale2 // 2 + margins[stage] - oldest[stage] for stage in stored}
+            oldest[read] = min(oldest.get(read, halos[read]), -stage.input_halo(-start))
+    return {stage: step_rows * stage.scale2 // 2 + halos[stage] - oldest[stage] for stage in stored}

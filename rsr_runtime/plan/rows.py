@@ -8,10 +8,10 @@ from .request import Request
 from .resources import CELLS, DISPLAY, Extent, Resource, gate_buffer, maps_buffer
 from .row_cells import state_buffers
 from .row_steps import RowSteps, Strips, apron, canvas_buffer, winograd_products
-from .stages import SOURCES, Stage, ceil_div, find_margins, grid_margin, round_up, with_sources
+from .stages import SOURCES, Stage, ceil_div, find_halos, grid_halo, round_up, with_sources
 from .steps import Pass, Plan, order_passes, picture_resources
 from .tile_steps import StoredMap, TileSteps
-from .tiles import launch_margins, store_maps
+from .tiles import launch_halos, store_maps
 from .variants import Traits, Variant
 
 TALL_STEPS_FROM = 1024  # input times output channels; from there on, Winograd's taller tile repays its transforms
@@ -31,8 +31,8 @@ def plan_rows(stages: list[Stage], model: Model, request: Request, traits: Trait
     stages = [stage for stage in stages if stage not in finish]
     picture = stages[-1]
     groups = fused_groups(finish, traits, Variant())
-    margins = launch_margins(groups)
-    stored = store_maps(groups, margins, Variant())
+    halos = launch_halos(groups)
+    stored = store_maps(groups, halos, Variant())
     if finish:
         resources["maps"] = maps_buffer(picture.grid, "FLOAT32", picture.elements_per_quad, 0)
         stored[picture] = StoredMap(resources["maps"], 0, 0)
@@ -49,7 +49,7 @@ def plan_rows(stages: list[Stage], model: Model, request: Request, traits: Trait
     steps = rows.steps(launches)
     if gate:
         steps.insert(1, tiles.excite(gate, strips.step))
-    steps += [tiles.step(group, margin) for group, margin in zip(groups, margins, strict=True)]
+    steps += [tiles.step(group, halo) for group, halo in zip(groups, halos, strict=True)]
     return Plan(
         steps=tuple(steps),
         passes=order_passes(steps, 1 if gate else None),
@@ -86,25 +86,25 @@ def _enlarging_in_strips(stages: list[Stage], scale: int, sharpen: bool) -> list
     """One stage resamples, sharpens and packs."""
     network, pack = [stage for stage in stages if stage.grid != DISPLAY], stages[-1]
     picture, writes = network[-1], (*pack.writes, "canvas")
-    margin = (3 if sharpen else 2) * scale  # in output pixels, each as large as an input pixel at most
+    halo = (3 if sharpen else 2) * scale  # in output pixels, each as large as an input pixel at most
     return [
         *network,
-        Stage("pack", "enlarge", (picture,), 3, 2 * scale, None, picture.grid, pack.reads, writes, margin),
+        Stage("pack", "enlarge", (picture,), 3, 2 * scale, None, picture.grid, pack.reads, writes, halo),
     ]
 
 
 def _lay_out_strips(launches: list[list[Stage]], traits: Traits, variant: Variant) -> Strips:
-    margins = [{s: grid_margin(s, m - apron(s)) for s, m in find_margins(launch).items()} for launch in launches]
-    spill_margin = max((margin for stage, margin in margins[-1].items() if stage.op == "restore"), default=0)
-    first, last = max(margins[0].values()), max(margins[-1].values())
-    margin, width = max(first + spill_margin, last), traits.vector_width
-    vectors = round_up(ceil_div(max(variant.strip_width, 8 * margin), 4 * width), variant.batch)
+    halos = [{s: grid_halo(s, m - apron(s)) for s, m in find_halos(launch).items()} for launch in launches]
+    spill_halo = max((halo for stage, halo in halos[-1].items() if stage.op == "restore"), default=0)
+    first, last = max(halos[0].values()), max(halos[-1].values())
+    halo, width = max(first + spill_halo, last), traits.vector_width
+    vectors = round_up(ceil_div(max(variant.strip_width, 8 * halo), 4 * width), variant.batch)
     spills, pitch = {}, 0
     for stage in launches[0]:
         if stage.op == "save":
             spills[stage.label] = pitch
             pitch += 2 * stage.scale2**2 * stage.channels * vectors
-    return Strips(width, vectors, _step_rows(launches, variant), margin, spill_margin, spills, pitch)
+    return Strips(width, vectors, _step_rows(launches, variant), halo, spill_halo, spills, pitch)
 
 
 def _step_rows(launches: list[list[Stage]], variant: Variant) -> int:
@@ -115,7 +115,7 @@ def _step_rows(launches: list[list[Stage]], variant: Variant) -> int:
 
 
 def _spills_buffer(strips: Strips, gate: Stage) -> Resource:
-    across, pairs_of_rows = gate.grid.across(0, strips.step), gate.grid.down_band(strips.spill_margin, 2)
+    across, pairs_of_rows = gate.grid.across(0, strips.step), gate.grid.down_band(strips.spill_halo, 2)
     size = Extent(4 * strips.width * strips.spill_pitch, across, pairs_of_rows)
     return Resource("spills", "storage", "scratch", "FLOAT32", 1, (size,), gate.grid.follows)
 

@@ -73,27 +73,27 @@ def _whole(plan: Plan, geometry: Geometry) -> Geometry:
 def _cut(plan: Plan, geometry: Geometry, width: int) -> list[Geometry]:
     """The fewest bands of equal height that keep within the plan's limits, for an input of this width."""
     height = plan.grid.down(1).at(geometry)
-    margin = 0
+    halo = 0
     if plan.resamples:
-        margin = round_up(RESAMPLE_MARGIN_ROWS + ceil_div(RESAMPLE_MARGIN_OUT_ROWS * height, geometry.out_height), 2)
+        halo = round_up(RESAMPLE_MARGIN_ROWS + ceil_div(RESAMPLE_MARGIN_OUT_ROWS * height, geometry.out_height), 2)
 
     def fits(rows: int) -> bool:
         out_rows = ceil_div(rows * geometry.out_height, height)
-        tallest = geometry._replace(width=width, band_rows=min(rows + 2 * margin, height), out_rows=out_rows)
+        tallest = geometry._replace(width=width, band_rows=min(rows + 2 * halo, height), out_rows=out_rows)
         scratch = sum(resource.bytes_at(tallest) for resource in _scratch(plan))
         output = plan.request.pixels.target.bytes * geometry.out_width * out_rows
         return scratch <= plan.scratch_limit and output <= plan.output_limit
 
     rows, count = height, 1
-    # Bands much thinner than their margins would repeat the work many times over, and save little.
-    while rows > max(MIN_BAND_ROWS, margin) and not fits(rows):
+    # Bands much thinner than their halos would repeat the work many times over, and save little.
+    while rows > max(MIN_BAND_ROWS, halo) and not fits(rows):
         count += 1
         rows = round_up(ceil_div(height, count), 2)
     cuts = []
     for top in range(0, height, rows):
         bottom = min(top + rows, height)
         out_top, out_bottom = (ceil_div(row * geometry.out_height, height) for row in (top, bottom))
-        top, bottom = max(top - margin, 0), min(bottom + margin, height)
+        top, bottom = max(top - halo, 0), min(bottom + halo, height)
         rows_of_band = {
             "band_top": top,
             "band_rows": bottom - top,

@@ -29,7 +29,7 @@ class Stage:
     grid: Grid = RENDER
     reads: tuple[str, ...] = ()  # resources, apart from its inputs' maps and its weights
     writes: tuple[str, ...] = ()
-    margin: int = 0  # of its own map, for neighbours that it reads there itself
+    halo: int = 0  # of its own map, for neighbours that it reads there itself
 
     @property
     def blocks(self) -> int:
@@ -55,23 +55,23 @@ class Stage:
             return 0
         return self.channels * self.inputs[0].channels * self.kernel_size**2 * self.inputs[0].scale2 ** 2 / 4
 
-    def input_margin(self, margin: int) -> int:
-        """How far past a region its inputs are read, to compute `margin` pixels past it."""
+    def input_halo(self, halo: int) -> int:
+        """How far past a region its inputs are read, to compute `halo` pixels past it."""
         match self.op:
             case "conv":
-                return margin + self.kernel_size // 2
+                return halo + self.kernel_size // 2
             case "cas":
-                return margin + 1
+                return halo + 1
             case "pool":
-                return 2 * margin + 1
+                return 2 * halo + 1
             case "shuffle":
-                return ceil_div(margin, 2)
+                return ceil_div(halo, 2)
             case "resize" | "conv_transpose":
-                return ceil_div(margin, self.factor) + 1
+                return ceil_div(halo, self.factor) + 1
             case op if op in RESAMPLERS:
-                return 0  # it stays inside the picture, and each band has a margin for it
+                return 0  # it stays inside the picture, and each band has a halo for it
             case op if op in POINTWISE:
-                return margin
+                return halo
         raise ModelError(f"the operation {self.op!r} is unknown to the planner")
 
 
@@ -89,20 +89,20 @@ def with_sources(stages: Sequence[Stage]) -> list[Stage]:
     return [*sources, *(stage for stage in stages if stage.op not in SOURCES)]
 
 
-def find_margins(stages: Sequence[Stage]) -> dict[Stage, int]:
+def find_halos(stages: Sequence[Stage]) -> dict[Stage, int]:
     """How far past its region each map is needed, in its own pixels. Maps of earlier launches are among them."""
-    margins = {stage: stage.margin for stage in stages}
+    halos = {stage: stage.halo for stage in stages}
     for stage in reversed(stages):
         if stage.op == "conv_transpose":
-            margins[stage] = round_up(margins[stage], 2)
+            halos[stage] = round_up(halos[stage], 2)
         for read in stage.inputs:
-            margins[read] = max(margins.get(read, 0), stage.input_margin(margins[stage]))
-    return margins
+            halos[read] = max(halos.get(read, 0), stage.input_halo(halos[stage]))
+    return halos
 
 
-def grid_margin(stage: Stage, margin: int) -> int:
-    """A margin of the stage's map in places of its grid, made even so that half-size maps stay aligned."""
-    return round_up(ceil_div(2 * margin, stage.scale2), 2)
+def grid_halo(stage: Stage, halo: int) -> int:
+    """A halo of the stage's map in places of its grid, made even so that half-size maps stay aligned."""
+    return round_up(ceil_div(2 * halo, stage.scale2), 2)
 
 
 def find_stored(stages: Sequence[Stage], exported: Collection[Stage] = ()) -> list[Stage]:

@@ -35,7 +35,7 @@ class Step:
     writes: tuple[Resource, ...]
     groups: tuple[Count, Count]
     group_size: int = 1
-    local_bytes: int = 0
+    shared_bytes: int = 0
     macs: float = 0  # for each place of the network's grid
     traffic: float = 0  # bytes that must pass device memory, for each such place
     only_if: str = ""  # an option. A host that chooses the options itself leaves the step out where that is 0
@@ -75,7 +75,7 @@ class Plan:
     grid: Grid  # the network's, which bands are cut from
     scratch_limit: int  # bands are as few as keep the scratch within this,
     output_limit: int  # and a band of the output within this
-    band_margin: int = 0  # places that `maps` holds around a band
+    band_halo: int = 0  # places that `maps` holds around a band
     places: Mapping[str, MapPlace] = field(default_factory=dict)
 
     @cached_property

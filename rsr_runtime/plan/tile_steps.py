@@ -9,7 +9,7 @@ import numpy as np
 from ..model import Model
 from . import weights as layouts
 from .cell_source import cell_defines, layer_sections, network_defines
-from .fusion import Ending, Group, element_bytes, find_ending, group_size, item_rows, takes_winograd
+from .fusion import Ending, Group, element_bytes, find_ending, group_size, takes_winograd, thread_rows
 from .request import ELEMENT_BYTES, Request
 from .resources import ONE, RENDER, Count, Grid, Resource, weights_buffer
 from .stages import CONVOLUTIONS, Stage, ceil_div, round_up
@@ -17,7 +17,7 @@ from .steps import Section, Step, WeightTable, picture_traffic, stage_defines, s
 from .temporal import ONLY_IF, TEMPORAL_OPS, state_traffic, window_size
 from .variants import Traits, Variant
 
-MAX_ITEM_BLOCKS = 4
+MAX_THREAD_BLOCKS = 4
 GEMM_CHUNK = 4
 CROWDED_BLOCKS, WAITING_BLOCKS = 7, 8  # from a first layer so wide, a cell puts so much aside in shared memory
 LONGEST_LOOP = 1400  # instructions; two or three such loops fit in an instruction cache of 32 KB
@@ -35,14 +35,14 @@ WHOLE_ROW = 1 << 20
 class StoredMap(NamedTuple):
     buffer: Resource
     at: int  # in elements for each quad
-    band_margin: int
+    band_halo: int
 
     @property
     def fixed_point(self) -> bool:
         return self.buffer.format == "UINT16"
 
     def defines(self) -> dict[str, int | str]:
-        place: dict[str, int | str] = {"MAPS": self.buffer.name, "MAP_AT": self.at, "BAND_MARGIN": self.band_margin}
+        place: dict[str, int | str] = {"MAPS": self.buffer.name, "MAP_AT": self.at, "BAND_HALO": self.band_halo}
         return place | {"FIXED_POINT": int(self.fixed_point)}
 
 
@@ -60,11 +60,11 @@ class _Convolution:
 class _Draft:
     """A step while its stages are added."""
 
-    items: int
+    threads: int
     grid: Grid
     tile: tuple[int, int]
-    margin: int = 0
-    pool: int = 1
+    halo: int = 0
+    shared: int = 1
     staging: int = 1
     only_if: str = ""
     half_weights: bool = False  # even for float arithmetic, so that they fit a uniform block
@@ -104,18 +104,18 @@ class TileSteps:
     request: Request
 
     @property
-    def _items(self) -> int:
+    def _threads(self) -> int:
         return group_size(self.traits, self.variant)
 
-    def step(self, group: Group, margin: int) -> Step:
-        offsets, pool = group.pool
+    def step(self, group: Group, halo: int) -> Step:
+        offsets, shared = group.shared
         tile = (1, 1) if group.stages[0].op == "thumbnail" else group.tile
-        draft = _Draft(items=group.items, grid=group.grid, tile=tile, margin=margin, pool=max(pool, 1))
+        draft = _Draft(threads=group.threads, grid=group.grid, tile=tile, halo=halo, shared=max(shared, 1))
         accessors = {stage: self._load(draft, stage, number) for number, stage in enumerate(group.imported)}
         ending = find_ending(group) if self.model.border == "clamp" else None
         for number, stage in enumerate(group.stages):
             defines = stage_defines(stage, number, accessors)
-            defines |= {"MARGIN": group.margins[stage], "POOL_AT": offsets.get(stage, -1), "HOLD": f"hold{number}"}
+            defines |= {"HALO": group.halos[stage], "SHARED_AT": offsets.get(stage, -1), "HOLD": f"hold{number}"}
             defines |= _raw_accessors(f"read{number}") | {"READ_OUTSIDE": int(group.is_read_outside(stage))}
             if stage.op in (*CONVOLUTIONS, "stretch", "cas"):
                 defines |= _raw_accessors(accessors[stage.inputs[0]], "IN_")
@@ -141,7 +141,7 @@ class TileSteps:
             accessors[stage] = f"read{number}" if stage in group.stored else f"value{number}"
         if any("tiles/conv_tensor.cl" in section.files for section in draft.sections):
             draft.sections.insert(0, Section(("tiles/mma.cl",), {}))
-        groups = group.grid.across(margin, tile[0]), group.grid.down_band(margin, tile[1])
+        groups = group.grid.across(halo, tile[0]), group.grid.down_band(halo, tile[1])
         first = group.stages[0].op
         if first == "meter":
             groups = ONE, ONE
@@ -151,7 +151,7 @@ class TileSteps:
         return self._finish(draft, step_name(group.stages), groups, macs, moved)
 
     def squeeze(self, gate: Stage) -> Step:
-        draft = _Draft(items=self._items, grid=RENDER, tile=(WHOLE_ROW, 1), staging=self._items, runs=[0])
+        draft = _Draft(threads=self._threads, grid=RENDER, tile=(WHOLE_ROW, 1), staging=self._threads, runs=[0])
         source = self._load(draft, gate.inputs[0], 0)
         draft.add(["group_sum", "squeeze"], {"CHANNELS": gate.channels, "RUN": "run0", "IN0": source})
         draft.writes.append(self.resources["gate"])
@@ -162,7 +162,7 @@ class TileSteps:
         layers = layouts.gate_layers(gate)
         hidden = len(layers[0]) // 4
         draft = _Draft(
-            items=self._items, grid=RENDER, tile=(1, 1), staging=self._items + gate.blocks + hidden, runs=[0]
+            threads=self._threads, grid=RENDER, tile=(1, 1), staging=self._threads + gate.blocks + hidden, runs=[0]
         )
         sizes = {"CHANNELS": gate.channels, "HIDDEN_BLOCKS": hidden, "STRIP_STEP": strip_step}
         draft.add(["group_sum", "excite"], {"RUN": "run0", "WEIGHTS_AT": draft.table.add(*layers), **sizes})
@@ -182,7 +182,7 @@ class TileSteps:
         if stage.op in CONVOLUTIONS:
             conv = self._convolution(stage, group)
             files = ["store", conv.file] if stage in group.stored else [conv.file]
-            draft.items, draft.staging = conv.group_size or draft.items, conv.staging
+            draft.threads, draft.staging = conv.group_size or draft.threads, conv.staging
             at = draft.table.add(layouts.bias_and_slope(stage, 4 * conv.padded_blocks), conv.kernel)
             defines |= conv.defines | {"PADDED": conv.padded_blocks, "WEIGHTS_AT": at}
         elif stage.op in ("add", "qcu"):
@@ -192,7 +192,7 @@ class TileSteps:
         elif stage.op == "resample":
             files.insert(0, "filter")
         elif stage.op == "thumbnail":
-            files, draft.staging = ["store", "group_sum", "filter", "thumbnail"], draft.items
+            files, draft.staging = ["store", "group_sum", "filter", "thumbnail"], draft.threads
         draft.add(files, defines)
 
     def _add_temporal(self, draft: _Draft, stage: Stage, defines: dict[str, int | str]) -> None:
@@ -200,16 +200,16 @@ class TileSteps:
         libraries, helpers = TEMPORAL_FILES[stage.op]
         draft.sections.append(Section(tuple(f"temporal/{name}.cl" for name in libraries), {}))
         if stage.op == "meter":
-            draft.staging = draft.items
+            draft.staging = draft.threads
         elif stage.op != "sharpen":
             columns, rows = window_size(draft.tile)
-            draft.pool, defines["WINDOW_PITCH"] = columns * rows, columns
+            draft.shared, defines["WINDOW_PITCH"] = columns * rows, columns
         if stage.op == "cell":
             draft.defines |= network_defines(self.model)
             draft.sections.insert(0, Section(("tiles/cell_network.cl",), {}))
             draft.sections += layer_sections(self.model, draft.table)
             if self.variant.precision == "half" and int(draft.defines["FIRST_BLOCKS"]) >= CROWDED_BLOCKS:
-                defines["WAITING_AT"], draft.pool = draft.pool, draft.pool + WAITING_BLOCKS * draft.items
+                defines["WAITING_AT"], draft.shared = draft.shared, draft.shared + WAITING_BLOCKS * draft.threads
             draft.half_weights = draft.table.array().nbytes > self.traits.constant_memory
         draft.add([*helpers, stage.op], defines)
 
@@ -218,33 +218,33 @@ class TileSteps:
         draft.add(["store", "subpixels"], defines | {"WEIGHTS_AT": bias, "PACKS": int(ending.pack is not None)})
 
     def _convolution(self, stage: Stage, group: Group) -> _Convolution:
-        blocks = layouts.register_block(stage.blocks, MAX_ITEM_BLOCKS)
+        blocks = layouts.register_block(stage.blocks, MAX_THREAD_BLOCKS)
         if stage.op == "conv_transpose":
-            return _Convolution(stage.op, {}, layouts.item_kernel(stage, stage.blocks, 1), stage.blocks)
+            return _Convolution(stage.op, {}, layouts.thread_kernel(stage, stage.blocks, 1), stage.blocks)
         if self.variant.shape == "layered":
-            teams = min(ceil_div(stage.blocks, blocks), max(self._items // 32, 1))
+            teams = min(ceil_div(stage.blocks, blocks), max(self._threads // 32, 1))
             padded, staging = round_up(stage.blocks, teams * blocks), GEMM_CHUNK * (128 + 4 * teams * blocks)
-            defines: dict[str, int | str] = {"ITEM_BLOCKS": blocks, "CHUNK": GEMM_CHUNK}
+            defines: dict[str, int | str] = {"THREAD_BLOCKS": blocks, "CHUNK": GEMM_CHUNK}
             return _Convolution("gemm", defines, layouts.tile_kernel(stage, padded), padded, 32 * teams, staging)
         if self.variant.precision == "tensor":
             blocks = 4 * layouts.register_block(ceil_div(stage.blocks, 4), 4)
             padded = round_up(stage.blocks, blocks)
-            return _Convolution("conv_tensor", {"ITEM_BLOCKS": blocks}, layouts.tensor_kernel(stage, padded), padded)
+            return _Convolution("conv_tensor", {"THREAD_BLOCKS": blocks}, layouts.tensor_kernel(stage, padded), padded)
         winograd = takes_winograd(stage, self.variant)
-        _, rows = item_rows(group.region(stage), group.items, self.variant.item_rows)
+        _, rows = thread_rows(group.region(stage), group.threads, self.variant.thread_rows)
         if rows <= 2 and not winograd:  # there are registers to spare
-            blocks = layouts.register_block(stage.blocks, MAX_ITEM_BLOCKS + 2)
+            blocks = layouts.register_block(stage.blocks, MAX_THREAD_BLOCKS + 2)
         padded = round_up(stage.blocks, blocks)
         products = blocks * (4 if winograd else rows * stage.kernel_size)
-        defines = {"ITEM_BLOCKS": blocks, "ITEM_ROWS": rows, "MOST_SLICES": _most_slices(stage, products)}
-        kernel = layouts.item_kernel(stage, padded, blocks, winograd)
+        defines = {"THREAD_BLOCKS": blocks, "THREAD_ROWS": rows, "MOST_SLICES": _most_slices(stage, products)}
+        kernel = layouts.thread_kernel(stage, padded, blocks, winograd)
         return _Convolution("conv_winograd" if winograd else "conv", defines, kernel, padded)
 
     def _weights(self, table: WeightTable, halves: bool) -> list[Resource]:
         precision = self.variant.precision
         weights = table.array().astype(np.float16 if halves else np.float32)
         weights = layouts.padded(weights, round_up(weights.size, 16 // weights.itemsize))
-        # Constant memory is fast only while all items read the same address.
+        # Constant memory is fast only while all threads read the same address.
         broadcast = precision != "tensor" and self.variant.shape != "layered"
         kind = "uniform" if broadcast and weights.nbytes <= self.traits.constant_memory else "storage"
         return [weights_buffer(weights, kind, 4)] if weights.size else []
@@ -256,14 +256,14 @@ class TileSteps:
             "ZERO_BORDER": int(self.model.border == "zero"),
             "HALF_MAPS": int(self.variant.precision != "float"),
             "HALF_MATH": int(self.variant.precision == "half"),
-            "GROUP_SIZE": draft.items,
+            "GROUP_SIZE": draft.threads,
             "TILE_GRID": draft.grid.name,
             "TILE_WIDTH": draft.tile[0],
             "TILE_HEIGHT": draft.tile[1],
-            "LAUNCH_MARGIN": draft.margin,
-            "POOL_SIZE": draft.pool,
+            "LAUNCH_HALO": draft.halo,
+            "SHARED_SIZE": draft.shared,
             "STAGING_SIZE": draft.staging,
-            "STAGES": " BARRIER; ".join(f"run{number}(ARGUMENTS item);" for number in draft.runs),
+            "STAGES": " BARRIER; ".join(f"run{number}(ARGUMENTS thread);" for number in draft.runs),
         }
         reads = tuple(dict.fromkeys(draft.reads + self._weights(draft.table, half_weights)))
         writes = tuple(dict.fromkeys(draft.writes))
@@ -276,8 +276,8 @@ class TileSteps:
             reads=reads,
             writes=writes,
             groups=groups,
-            group_size=draft.items,
-            local_bytes=draft.pool * element_bytes(self.variant) + draft.staging * 16,
+            group_size=draft.threads,
+            shared_bytes=draft.shared * element_bytes(self.variant) + draft.staging * 16,
             macs=macs,
             traffic=moved + outside,
             only_if=draft.only_if,

@@ -7,7 +7,7 @@ from .arena import place_maps
 from .fusion import Group
 from .request import Request
 from .resources import Grid, gate_buffer, maps_buffer
-from .stages import Stage, grid_margin
+from .stages import Stage, grid_halo
 from .steps import MapPlace, Plan, Step, order_passes, picture_resources
 from .temporal import state_resources, temporal_passes
 from .tile_steps import WHOLE_ROW, StoredMap, TileSteps
@@ -15,8 +15,8 @@ from .variants import GPU_SCRATCH, Traits, Variant
 
 
 def plan_tiles(groups: Sequence[Group], model: Model, request: Request, traits: Traits, variant: Variant) -> Plan:
-    margins, layered = launch_margins(groups), variant.shape == "layered"
-    stored = store_maps(groups, margins, variant)
+    halos, layered = launch_halos(groups), variant.shape == "layered"
+    stored = store_maps(groups, halos, variant)
     resources = picture_resources(request)
     gate = next((stage for group in groups for stage in group.stages if stage.op == "se_gate"), None)
     if gate:
@@ -26,11 +26,11 @@ def plan_tiles(groups: Sequence[Group], model: Model, request: Request, traits: 
     builder = TileSteps(model, traits, variant, stored, resources, request)
     steps: list[Step] = []
     gate_step = None
-    for group, margin in zip(groups, margins, strict=True):
+    for group, halo in zip(groups, halos, strict=True):
         if gate and gate in group.stages:
             steps += [builder.squeeze(gate), builder.excite(gate, WHOLE_ROW)]
             gate_step = len(steps) - 1
-        steps.append(builder.step(group, margin))
+        steps.append(builder.step(group, halo))
     nodes = {stage.node.name: (stage, where) for stage, where in stored.items() if stage.node}
     return Plan(
         steps=tuple(steps),
@@ -40,25 +40,25 @@ def plan_tiles(groups: Sequence[Group], model: Model, request: Request, traits: 
         grid=groups[0].grid,
         scratch_limit=traits.buffer_limit if layered else min(traits.buffer_limit, GPU_SCRATCH),
         output_limit=traits.buffer_limit,
-        band_margin=max((where.band_margin for _, where in nodes.values()), default=0),
+        band_halo=max((where.band_halo for _, where in nodes.values()), default=0),
         places={name: MapPlace(where.at, stage.channels, stage.scale2) for name, (stage, where) in nodes.items()},
     )
 
 
-def launch_margins(groups: Sequence[Group]) -> list[int]:
+def launch_halos(groups: Sequence[Group]) -> list[int]:
     """How far past the band each launch works, for the sake of later ones on its grid."""
     needed: dict[Stage, int] = {}
-    margins = []
+    halos = []
     for group in reversed(groups):
         own = max((needed[stage] for stage in group.exported), default=0)
         for stage in group.imported:
-            wanted = own + grid_margin(stage, group.margins[stage]) if stage.grid == group.grid else 0
+            wanted = own + grid_halo(stage, group.halos[stage]) if stage.grid == group.grid else 0
             needed[stage] = max(needed.get(stage, 0), wanted)
-        margins.append(own)
-    return margins[::-1]
+        halos.append(own)
+    return halos[::-1]
 
 
-def store_maps(groups: Sequence[Group], margins: Sequence[int], variant: Variant) -> dict[Stage, StoredMap]:
+def store_maps(groups: Sequence[Group], halos: Sequence[int], variant: Variant) -> dict[Stage, StoredMap]:
     """Gives each map that outlives its launch a place in its grid's buffer."""
     # The layered plan keeps every map of a band, so that each can be checked.
     keep_all = variant.shape == "layered"
@@ -76,7 +76,7 @@ def store_maps(groups: Sequence[Group], margins: Sequence[int], variant: Variant
     stored: dict[Stage, StoredMap] = {}
     for (grid, element), on_grid in lives.items():
         offsets, total = place_maps(on_grid)
-        band_margin = max(margin for group, margin in zip(groups, margins, strict=True) if group.grid == grid)
-        buffer = maps_buffer(grid, element, total, band_margin)
-        stored |= {stage: StoredMap(buffer, at, band_margin) for stage, at in offsets.items()}
+        band_halo = max(halo for group, halo in zip(groups, halos, strict=True) if group.grid == grid)
+        buffer = maps_buffer(grid, element, total, band_halo)
+        stored |= {stage: StoredMap(buffer, at, band_halo) for stage, at in offsets.items()}
     return stored

@@ -11,7 +11,7 @@ GPU_SCRATCH = 60 << 20  # a game needs the rest of the GPU's memory
 class Traits:
     """The defaults are what every desktop OpenGL 4.3 driver offers."""
 
-    local_memory: int = 32768
+    shared_memory: int = 32768
     group_size: int = 1024
     constant_memory: int = 16384
     buffer_limit: int = 128 << 20  # the most that one buffer should take; larger frames go in bands
@@ -31,8 +31,8 @@ class Variant:
     # tiles
     tile: tuple[int, int] = (32, 32)  # the largest to try
     group_size: int = 256  # the largest to try
-    item_rows: int = 4  # the most that an item holds
-    local_memory: int = 32768  # the most that a group takes; less lets more groups run at once
+    thread_rows: int = 4  # the most that a thread holds
+    shared_memory: int = 32768  # the most that a group takes; less lets more groups run at once
     # rows
     strip_width: int = 128  # input pixels
     batch: int = 2  # vectors that share each weight in Winograd's products
@@ -44,7 +44,7 @@ class Variant:
             return f"rows {self.strip_width} wide, " + (f"Winograd by {self.batch}" if self.winograd else "direct")
         if self.shape == "layered":
             return f"layered, {self.precision}"
-        sizes = f"{self.group_size} items of {self.item_rows} rows, {self.local_memory >> 10} KB"
+        sizes = f"{self.group_size} threads of {self.thread_rows} rows, {self.shared_memory >> 10} KB"
         return f"tiles {self.tile[0]}x{self.tile[1]}, {sizes}, {self.precision}" + ", direct" * (not self.winograd)
 
 

@@ -37,12 +37,12 @@ def tile_kernel(stage: Stage, blocks: int) -> np.ndarray:
     )
 
 
-def item_kernel(stage: Stage, blocks: int, item_blocks: int, winograd: bool = False) -> np.ndarray:
-    """The same, with all that an item reads for its output blocks end to end."""
+def thread_kernel(stage: Stage, blocks: int, thread_blocks: int, winograd: bool = False) -> np.ndarray:
+    """The same, with all that a thread reads for its output blocks end to end."""
     taps = tile_kernel(stage, blocks)
     if winograd:
         taps = np.einsum("ty,bxylo->bxtlo", WINOGRAD_PAIR, taps)
-    return taps.reshape(-1, blocks // item_blocks, 4 * item_blocks).swapaxes(0, 1)
+    return taps.reshape(-1, blocks // thread_blocks, 4 * thread_blocks).swapaxes(0, 1)
 
 
 def tensor_kernel(stage: Stage, blocks: int) -> np.ndarray:

@@ -56,7 +56,7 @@ class Compute:
         gl, name = state.gl, ctx.info["GL_RENDERER"]
         largest_buffer = gl.long_integer(enums.MAX_SHADER_STORAGE_BLOCK_SIZE)
         traits = Traits(
-            local_memory=gl.integer(enums.MAX_COMPUTE_SHARED_MEMORY_SIZE),
+            shared_memory=gl.integer(enums.MAX_COMPUTE_SHARED_MEMORY_SIZE),
             group_size=gl.integer(enums.MAX_COMPUTE_WORK_GROUP_INVOCATIONS),
             constant_memory=min(gl.integer(enums.MAX_UNIFORM_BLOCK_SIZE), 1 << 16),
             buffer_limit=min(largest_buffer, MAX_BUFFER),

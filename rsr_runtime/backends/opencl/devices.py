@@ -45,7 +45,7 @@ class Device:
     def traits(self) -> Traits:
         handle, cpu = self.handle, self.kind == "CPU"
         return Traits(
-            local_memory=handle.local_mem_size,
+            shared_memory=handle.local_mem_size,
             group_size=min(handle.max_work_group_size, handle.max_work_item_sizes[0]),
             constant_memory=min(handle.max_constant_buffer_size, 60 << 10),  # arguments may share NVIDIA's 64 KB
             buffer_limit=min(handle.max_mem_alloc_size, handle.global_mem_size // 8, MAX_BUFFER),
