@@ -196,9 +196,9 @@ def test_rehearsed_cells_give_the_gradient_through_time(atlas, monkeypatch):
     torch.manual_seed(0)
     footage = MadeUp(long_shots(6, atlas.each, np.random.default_rng(0)), atlas, 32)
     chunk, gradients = next(chunks([(footage, 6)], 6)), []
-    for wrap in (lambda objective: objective, rehearsal.Rehearsal):
+    for batch in (chunk, rehearsal.Quick(chunk)):
         network = GraphNetwork(untrained_model("temporal-fast"))
-        wrap(Objective(network, 6, 32, compiled=False))(chunk, torch.zeros(())).backward()
+        rehearsal.Rehearsal(Objective(network, 6, 32, compiled=False))(batch, torch.zeros(())).backward()
         gradients.append(torch.cat([parameter.grad.flatten() for parameter in network.parameters()]))
     assert (gradients[1] - gradients[0]).norm() < 0.3 * gradients[0].norm(), "border cells and chance make the rest"
 

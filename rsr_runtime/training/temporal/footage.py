@@ -12,7 +12,7 @@ from .streams import MARGIN, Chunk
 
 WHITE = 1020  # in ten bits, and a whole multiple of 8-bit levels
 LONGEST_SHOT = 32
-MEAN_REST = 100  # frames; a network can ruin a still picture too slowly for short shots to show it
+MEAN_REST = 40  # more frames; a network can ruin a still picture too slowly for short shots to show it
 FAINT_SHARE = 0.1
 MISSING_VECTORS = 0.02
 METERING_ERROR = 1.2  # stops either way

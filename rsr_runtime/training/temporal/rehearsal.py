@@ -1,11 +1,13 @@
-"""Quick steps on stored cells, which get far more out of a CPU than steps through time do.
+"""The quick first stage: steps on stored cells, which get far more out of a CPU than steps through time do.
 
 Playing a chunk is dear, and shows only a few windows. So one is played now and then, and the loss's gradient through
 time says where each of its pixels and hidden channels should have been. The steps between draw single cells from many
-such chunks, and run only the network and the blend. They come to rest where steps through time would.
+such chunks, and run only the network and the blend. They have the same gradient, but learn of their own effect on the
+history too late to settle what lasts long, such as a picture at rest. So a run ends with steps through time.
 """
 
 import math
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -24,17 +26,25 @@ LEAST_ERROR = 0.01  # no pixel is asked to move further than its error and this
 HIDDEN_MOVE = 3.0  # the RMS of how far hidden channels are asked to move. Most of that is noise, which cancels
 
 
+class Quick(NamedTuple):
+    """Asks for a step on stored cells."""
+
+    chunk: Chunk | None  # to play and store first
+
+
 class Rehearsal(nn.Module):
-    """The loss of some stored cells. A chunk, where one is given, is played and stored first."""
+    """The loss of some stored cells, or of a bare chunk through time."""
 
     def __init__(self, objective: Objective) -> None:
         super().__init__()
         self.objective, self._chunks = objective, 0
         self._bank, self._widths = torch.empty(0), [0]
 
-    def forward(self, chunk: Chunk | None, _progress: Tensor) -> Tensor:
-        if chunk is not None:
-            self._store(chunk)
+    def forward(self, batch: Quick | Chunk, progress: Tensor) -> Tensor:
+        if isinstance(batch, Chunk):
+            return self.objective(batch, progress)
+        if batch.chunk is not None:
+            self._store(batch.chunk)
         network, (slots, each) = self.objective.network, self._bank.shape[:2]
         recent = min(max(round(RECENT_SHARE * self._chunks), FEWEST_CHUNKS), self._chunks, slots)
         rows = torch.randint((self._chunks - recent) * each, self._chunks * each, (CELLS_IN_A_STEP,)) % (slots * each)

@@ -18,13 +18,14 @@ from .art import Atlas
 from .dataset import ClipSet
 from .made_up import MadeUp
 from .objective import Objective
-from .rehearsal import Rehearsal
+from .rehearsal import Quick, Rehearsal
 from .script import action_shots, long_shots
 from .streams import Chunk, Source, chunks
 
 log = logging.getLogger(__name__)
 
 ACTION_SHARE, LONG_SHARE = 0.3, 0.25  # of the streams; the rest play the clips
+QUICK_SHARE = 0.5  # of a run
 CHUNKS_A_MINUTE, CHUNKS_A_MINUTE_ON_A_GPU = 200, 2000  # roughly
 MOST_SHOTS, MOST_PIECES, MOST_STILLS = 60_000, 28, 320
 SHOTS_FOR_EACH_PIECE = 1200
@@ -45,7 +46,7 @@ class ClipTrainer(TrainingLoop):
         steps = _expected_chunks(recipe, device, self._every)
         compiled = device.type == "cuda" and steps >= COMPILED_FROM_STEPS
         objective = Objective(network, recipe.batch, recipe.crop, compiled)
-        super().__init__(network, Rehearsal(objective) if self._every > 1 else objective, checkpoint, output, cluster)
+        super().__init__(network, Rehearsal(objective), checkpoint, output, cluster)
         self._graph, self._clips = network, clips
         self._first_rest: scoring.Rest | None = None
         self._shots = min(math.ceil(steps * recipe.batch), MOST_SHOTS)
@@ -54,7 +55,7 @@ class ClipTrainer(TrainingLoop):
         self._atlas = Atlas(_stills(clips, min(8 * pieces, MOST_STILLS), rng), pieces, rng, device)
         self.held_back, self._still = scoring.held_back_windows(clips), scoring.still_windows(self._atlas)
 
-    def _batches(self, seed: list[int]) -> Iterator[Chunk | None]:
+    def _batches(self, seed: list[int]) -> Iterator[Quick | Chunk]:
         recipe, clips, rng = self._recipe, self._clips, np.random.default_rng(seed)
         torch.manual_seed(int(rng.integers(1 << 32)))
         each = math.ceil(self._shots / len(clips.training))
@@ -65,8 +66,10 @@ class ClipTrainer(TrainingLoop):
         ]
         sources = [(recorded, recipe.batch - sum(streams for _, streams in made_up)), *made_up]
         for chunk in chunks(sources, recipe.reach):
-            yield chunk
-            yield from [None] * (self._every - 1)
+            if self._every > 1 and recipe.progress(self.run.step, self.run.seconds) < QUICK_SHARE:
+                yield from map(Quick, [chunk, *[None] * (self._every - 1)])
+            else:
+                yield chunk
 
     def _held_back_score(self) -> float:
         if self._settings.start:
@@ -80,7 +83,7 @@ class ClipTrainer(TrainingLoop):
 
 def _expected_chunks(recipe: Recipe, device: torch.device, steps_for_each: int) -> float:
     in_time = (recipe.minutes or math.inf) * (CHUNKS_A_MINUTE_ON_A_GPU if device.type == "cuda" else CHUNKS_A_MINUTE)
-    return min((recipe.steps or math.inf) / steps_for_each, in_time)
+    return min((recipe.steps or math.inf) * (1 - QUICK_SHARE + QUICK_SHARE / steps_for_each), in_time)
 
 
 def _stills(clips: ClipSet, count: int, rng: np.random.Generator) -> list[np.ndarray]:
