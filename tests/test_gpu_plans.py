@@ -3,9 +3,9 @@
 import ctypes
 
 import pytest
+from parity_support import TOLERANCE, error, upscaler
 from support import need, random_model, run
 from temporal_support import random_temporal_model
-from test_parity import TOLERANCE, error, upscaler
 
 from rsr_runtime.backends.glsl import enums
 from rsr_runtime.backends.glsl.api import Gl

@@ -5,9 +5,9 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from parity_support import TOLERANCE, error
 from support import levels_apart, random_model, sample_frame
 from temporal_support import last_picture, played, rough_frames
-from test_parity import TOLERANCE, error
 
 from rsr_runtime import BuildError, Upscaler
 from rsr_runtime.backends.opencl.devices import Device

@@ -5,6 +5,7 @@ import dataclasses
 import numpy as np
 import pytest
 import torch
+from parity_support import TOLERANCE, error, upscaler
 from support import levels_apart, limited, noise, noise_bytes, random_model
 
 from rsr_runtime import Upscaler
@@ -16,29 +17,9 @@ from rsr_runtime.training.architectures import build_network
 from rsr_runtime.training.batches import to_tensor
 from rsr_runtime.training.reference import reference_layers, reference_picture
 
-# A few hundred float32 products sum to about 1, and Winograd's transforms cost another digit.
-TOLERANCE = 1e-4
 KINDS = ["rendersr", "tier", "everything"]
 SIZES = [(1, 1), (1, 9), (6, 1), (17, 33), (75, 262)]  # the last has several tiles, strips and jobs
 ENGINES = [("opencl", "rows"), ("opencl", "tiles"), ("opencl", "layered"), ("glsl", "tiles"), ("glsl", "layered")]
-
-
-def upscaler(model, backend, shape, **options):
-    variant = shape if isinstance(shape, Variant) else Variant(shape)
-    if variant.shape == "rows" and choose_device().kind != "CPU":
-        pytest.skip("row kernels need a CPU device")
-    return Upscaler(
-        model, backend=backend, variant=variant, plan="layered" if shape == "layered" else "fused", **options
-    )
-
-
-def error(upscale, height, width, size=None):
-    frame, depth = noise(height, width), noise(height, width, 1, seed=1)[..., 0] * 0.2
-    expected = reference_picture(upscale.model, frame, depth, upscale.sharpness, size)
-    assert height * width < 100 or np.mean((expected > 0) & (expected < 1)) > 0.7, "clamping would hide errors"
-    return levels_apart(
-        upscale(frame, depth, out=np.full(expected.shape, np.nan, np.float32), output_size=size), expected
-    )
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -51,7 +51,7 @@ def _grain(rng: Random) -> np.ndarray:
 
 
 def _waves(rng: Random, shortest: float, longest: float) -> np.ndarray:
-    periods = log_uniform(rng, shortest, longest, rng.integers(1, 4))
+    periods = log_uniform(rng, shortest, longest, int(rng.integers(1, 4)))
     angles = rng.uniform(0, math.pi, len(periods)) * (rng.random() < 0.8)
     waves = [
         np.sin(_along(angle) * np.float32(2 * math.pi / period)) for angle, period in zip(angles, periods, strict=True)
@@ -190,8 +190,8 @@ class Atlas:
 def _over_a_pixel(values: Tensor) -> Tensor:
     """Each mean is centred on its texel's top left corner."""
     padded = functional.pad(values, [TEXELS // 2, TEXELS // 2 - 1] * 2, "reflect")
-    rows = sum(padded[:, :, shift : shift + SIDE] for shift in range(TEXELS))
-    return sum(rows[:, shift : shift + SIDE] for shift in range(TEXELS)) / TEXELS**2  # type: ignore[index,return-value]
+    rows = torch.stack([padded[:, :, shift : shift + SIDE] for shift in range(TEXELS)]).mean(0)
+    return torch.stack([rows[:, shift : shift + SIDE] for shift in range(TEXELS)]).mean(0)
 
 
 def _mirrored(place: Tensor) -> Tensor:

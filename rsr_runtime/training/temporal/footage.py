@@ -166,7 +166,7 @@ def _variations(hdr: np.ndarray, rng: np.random.Generator, varied: bool) -> dict
 
     contrast = np.where(sometimes(FAINT_SHARE), rng.uniform(0.15, 0.6, count), rng.uniform(0.7, 1, count))
     contrast = np.where(sometimes(0.6) & ~hdr, contrast, 1)
-    shifts = np.tile(np.int32([0, 10, 20]), (count, 1))
+    shifts = np.tile(np.array([0, 10, 20], np.int32), (count, 1))
     tone_mapped = sometimes(TONE_MAPPED_SHARE)
     return {
         "tone_mapped": tone_mapped,

@@ -1,6 +1,5 @@
 """Filming the shots of `script.py`, a frame at a time and on the training device, so that they may run for ever."""
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -24,7 +23,7 @@ class MadeUp:
         self.side, self._atlas, self._table = side, atlas, as_tensors(shots, device)
         self.lengths, self.least_ratios = self._table["length"], self._table["ratio"]
         jitters = [jitter_offset(number, (1, 1), (most, most)) for number in range(PHASES_AT_NATIVE * most**2)]
-        self._jitters = torch.tensor(np.float32(jitters), device=device)
+        self._jitters = torch.tensor(jitters, device=device)
 
     def draw(self, shots: Tensor, times: Tensor, extent: int) -> Chunk:
         shot = {name: column[shots] for name, column in self._table.items()}

@@ -1,5 +1,7 @@
 """The loss of one chunk of frames, played recurrently."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -27,7 +29,7 @@ class Objective(nn.Module):
         self.network = network
         for name, image in empty_state(streams, (side // 2, side // 2))._asdict().items():
             self.register_buffer(name, image, persistent=False)
-        options: dict[str, str | int | bool] = {"emulate_precision_casts": True}  # or the state would not be rounded
+        options: dict[str, Any] = {"emulate_precision_casts": True}  # or the state would not be rounded
         self._advance = torch.compile(_advance, options=options, dynamic=False, disable=not compiled)
         self._loss = torch.compile(loss, dynamic=False, disable=not compiled)
         self._compiled = compiled

@@ -10,6 +10,7 @@ from typing import NamedTuple, Protocol
 import torch
 from torch import Tensor
 from torch.nn import functional
+from torch.utils._pytree import tree_map
 
 from .step import Frame
 
@@ -28,7 +29,7 @@ class Chunk(NamedTuple):
     resting: Tensor  # the camera has not moved since the shot began
 
     def frame(self, time: int) -> Frame:
-        return Frame(*(part[time] for part in self.frames))  # type: ignore[index]
+        return tree_map(lambda part: part[time], self.frames)
 
 
 class Source(Protocol):
@@ -49,9 +50,8 @@ def render_extent(side: int, ratio: float) -> int:
 def draw_chunk(source: Source, shots: Tensor, times: Tensor, extent: int | None = None) -> Chunk:
     """`shots` and `times` are T x streams."""
     extent = extent or render_extent(source.side, float(source.least_ratios[shots].min()))
-    frames, *others = source.draw(shots.flatten(), times.flatten(), extent)
-    in_time = Frame(*(part.unflatten(0, shots.shape) for part in frames))
-    return Chunk(in_time, *(part.unflatten(0, shots.shape) for part in others))
+    drawn = source.draw(shots.flatten(), times.flatten(), extent)
+    return tree_map(lambda part: part.unflatten(0, shots.shape), drawn)
 
 
 class _Playlist:
