@@ -132,7 +132,7 @@ def _hlsl_pieces(launch: Launch) -> Iterator[Piece]:
     """Halves are min16float, which DXC turns into true ones."""
     glsl = re.sub(r"readonly (?=restrict buffer (?!weights))", "", launch.glsl)  # sdk/src/d3d12.c says why
     arguments = "--hlsl", "--shader-model", "51", "--force-zero-initialized-variables", "--output", "output", "input"
-    hlsl = re.sub(r"\n\s+", "\n", run_tool("spirv-cross", *arguments, content=unrolled_spirv(glsl)).decode())
+    hlsl = "\n".join(_plain_lines(run_tool("spirv-cross", *arguments, content=unrolled_spirv(glsl)).decode()))
     hlsl = hlsl.replace("[numthreads", f'[RootSignature("{_root_signature(launch)}")]\n[numthreads')
     yield from _defines([f"SPIRV_CROSS_CONSTANT_ID_{number}" for number in range(len(CONSTANTS))])
     outputs = [use.vulkan_binding for use in launch.uses if use.memory.role == "target"]
@@ -141,6 +141,19 @@ def _hlsl_pieces(launch: Launch) -> Iterator[Piece]:
     if output:
         levels = tuple(value for value, format in enumerate(FORMATS.values()) if not format.is_float)
         yield from (Piece(b"unorm ", "FORMAT", levels), Piece(hlsl[output.start() :].encode()))
+
+
+def _plain_lines(hlsl: str) -> Iterator[str]:
+    """With no indents, and no `continue` at the end of a loop, from which vkd3d makes invalid SPIR-V."""
+    lines = [line.strip() for line in hlsl.splitlines() if line.strip()]
+    openers = []
+    for before, line, after in zip(["", *lines], lines, [*lines[1:], ""], strict=False):
+        if line == "{":
+            openers.append(before)
+        elif line.startswith("}"):
+            openers.pop()
+        if not (line == "continue;" and after == "}" and openers[-1].startswith("for (")):
+            yield line
 
 
 def _root_signature(launch: Launch) -> str:

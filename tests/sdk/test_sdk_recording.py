@@ -22,16 +22,16 @@ RENDER, DISPLAY = (18, 26), (27, 39)
 
 def test_rsr_check_passes_a_recorded_clip_and_rsr_train_takes_it(temporal_bundle, runner, ctx, tmp_path):
     scene, display = Scene(ctx, look=Look(texture_size=128), lively=True), (320, 180)
-    filmed = list(islice(film(scene, Take(Shot(speed=3, pan=(0.008, 0.012)), display)), 9))
+    filmed = list(islice(film(scene, Take(Shot(speed=3, pan=(0.008, 0.012)), display)), 10))
     truths = [opaque(scene.read(*display, moment)[0]) for moment, _ in filmed]
     calls = [
         {"frame": frame.colour, **frame.inputs, "truth": truth}
         for (_, frame), truth in zip(filmed, truths, strict=True)
     ]
     folder = tmp_path / "clips" / "é"
-    runner.frames(
-        "opengl", temporal_bundle, temporal_stream(calls, "truth"), (160, 90), display, "--truth", "--record", folder
-    )
+    for place, part in ((folder, calls[:9]), (folder.with_name("held back"), calls[1:])):
+        stream = temporal_stream(part, "truth")
+        runner.frames("opengl", temporal_bundle, stream, (160, 90), display, "--truth", "--record", place)
     clip = Clip(folder)
     assert len(clip) == 9 and np.array_equal(clip[8].rgb, calls[8]["frame"])
     assert np.array_equal(clip.picture("hr", 8), truths[8][..., :3])

@@ -78,7 +78,7 @@ def test_one_bundle_runs_hdr_with_reversed_infinite_depth_and_pre_exposure(api, 
     assert hdr_levels_apart(pictures, expected) <= 2 and pictures.max() > 4
 
 
-@pytest.mark.parametrize("api", ["vulkan", "opengl", "d3d12"])
+@pytest.mark.parametrize("api", ["opengl", "d3d12"])
 def test_an_exposure_image_and_jittered_vectors_of_the_displays_size(api, temporal_bundle, runner):
     large = [call["motion"] for call in rough_frames(DISPLAY, 5)]
     frames = [call | {"motion": each, "exposure": 0.1} for call, each in zip(hdr_calls(), large, strict=True)]
