@@ -51,20 +51,22 @@ static void invent(Shot *shot, const Images *images, uint32_t number) {
         shot->depth[i] = 0.9f + (float)random_below(100) / 1000;
         shot->motion[i] = (float)random_below(100) / 50 - 1;
     }
+    /* These change together, as a software driver compiles anew for each mix of bound formats. */
+    bool other_inputs = random_below(2);
     shot->frame = (RsrFrame){
         .render_size = render,
         .output_size = output,
         .sharpness = (float)random_below(3) / 2,
         .jitter_offset = rsr_jitter_offset(number, render, output),
         .reset = random_below(16) == 0,
-        .reprojection = random_below(2) ? &PAN : NULL,
+        .reprojection = other_inputs ? &PAN : NULL,
     };
     shot->inputs[COLOUR] = shot->colour;
     shot->inputs[DEPTH] = shot->depth;
     shot->inputs[MOTION] = shot->frame.reprojection ? NULL : shot->motion;
-    shot->inputs[REACTIVE] = random_below(2) ? shot->reactive : NULL;
-    shot->inputs[TRANSPARENCY] = random_below(2) ? shot->opaque : NULL;
-    shot->inputs[OPAQUE_COLOUR] = makes_masks && random_below(2) ? shot->opaque : NULL;
+    shot->inputs[REACTIVE] = other_inputs ? shot->reactive : NULL;
+    shot->inputs[TRANSPARENCY] = other_inputs ? shot->opaque : NULL;
+    shot->inputs[OPAQUE_COLOUR] = makes_masks && other_inputs && random_below(2) ? shot->opaque : NULL;
 }
 
 static Submission submission_of(const Shot *shot) {
@@ -94,7 +96,7 @@ int run(int count, char **arguments) {
     uint32_t frames = (uint32_t)atoi(arguments[3]), resizes = (uint32_t)atoi(arguments[4]), played = 0;
     Device device = {.number = -1, .cache = arguments[5], .compiler = count > 5 ? arguments[6] : NULL};
     const Host *host = find_host(arguments[1], &device.api);
-    RsrSettings settings = {.max_render_size = {1, 1}, .display_size = {1, 1}, .float16_enabled = true};
+    RsrSettings settings = {.max_render_size = {1, 1}, .display_size = {1, 1}, .float_only = true};
     settings.bundle = read_file(arguments[2], &settings.bundle_size);
     RsrBundleInfo info;
     check(rsr_describe(settings.bundle, settings.bundle_size, &info, &error));
