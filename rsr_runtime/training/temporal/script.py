@@ -117,7 +117,7 @@ def action_shots(count: int, pieces: int, rng: Random) -> Columns:
 def long_shots(count: int, pieces: int, rng: Random) -> Columns:
     """Rests and slow pans."""
     length = 40 + rng.exponential(MEAN_LONG_SHOT, count).astype(int)
-    return _shots(LONG_SCENES, length, log_uniform(rng, 0.004, 0.8, count), pieces, rng)
+    return _shots(LONG_SCENES, length, log_uniform(rng, 0.003, 0.6, count), pieces, rng)
 
 
 def still_shots(count: int, pieces: int, rng: Random) -> Columns:
@@ -145,6 +145,7 @@ def _shots(
         layers.append(_layer(kinds, main_colour, hdr, pieces, rng, role == "backdrop"))
     shots = {name: np.stack([layer[name] for layer in layers], 1) for name in layers[0]}
     steps = 1 + log_uniform(rng, 0.03, 4, (count, len(layers))) * (rng.random((count, len(layers))) < 0.8)
+    vector_error = rng.normal(0, VECTOR_ERROR, (count, 2)) * (speed > 0)[:, None]
     pauses = rng.random(count) < 0.15  # the camera starts late, or stops early
     starts_late, turning = rng.random(count) < 0.5, rng.uniform(0.3, 0.8, count) * length
     return shots | {
@@ -152,10 +153,10 @@ def _shots(
         "ratio": rng.choice(RATIOS, count),
         "hdr": hdr,
         "nearness": np.minimum(log_uniform(rng, 0.002, 0.15, (count, 1)) * steps.cumprod(1), 1),
-        "camera": _velocities(speed, rng),
+        "camera": _velocities(speed, rng) - vector_error,
         "starts": np.where(pauses & starts_late, turning.round(), -NEVER),
         "stops": np.where(pauses & ~starts_late, turning.round(), NEVER),
-        "vector_error": rng.normal(0, VECTOR_ERROR, (count, 2)) * (speed > 0)[:, None],
+        "vector_error": vector_error,
         "spin": np.zeros((count, 2)),  # growth and turning in each frame
         "light_swing": np.zeros(count),
         "light_rate": log_uniform(rng, 0.1, 2, count),
