@@ -51,6 +51,9 @@ def test_the_wheel_holds_everything_and_runs_outside_the_checkout(tmp_path):
     command = sys.executable, "-c", script, "upscale", ROOT / "demo" / "sample.png", "-o", "large.png"
     result = run(*command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(tmp_path / "site")}, text=True)
     assert str(tmp_path / "site") in result.stdout and read_rgb(tmp_path / "large.png").shape == (720, 1280, 3)
+    clip = ROOT / "tests" / "stored" / "temporal2" / "clips" / "village-0004"
+    run(*command[:4], clip, "-o", "clip", cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(tmp_path / "site")})
+    assert read_rgb(tmp_path / "clip" / "0011.png").shape == (48, 80, 3)
 
 
 @pytest.mark.parametrize(
