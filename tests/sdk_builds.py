@@ -15,6 +15,7 @@ MINGW, WINE = "x86_64-w64-mingw32-gcc", "/usr/lib/wine/wine64"
 MICROSOFT_DLLS = ROOT / "web" / "node_modules" / "webgpu" / "dist" / "win32-x64"
 WINE_ENVIRONMENT = {
     "WINEPREFIX": str(ROOT / ".venv" / "wine"),
+    "VKD3D_CONFIG": "virtual_heaps",  # its other heaps take nearly all of lavapipe's descriptor sets
     "WINEDEBUG": "-all",
     "WINEDLLOVERRIDES": "mscoree=;mshtml=;d3dcompiler_47=n",  # Wine's own compiler is not enough
 }
