@@ -73,6 +73,7 @@ class Recording:
     picture_bytes = 0
     name = identity = "none"
     traits = Traits()
+    precisions = ("float",)
 
     def __init__(self):
         self.device, self.calls = self, []

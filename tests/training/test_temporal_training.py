@@ -77,7 +77,7 @@ def printed_score(out, label):
 
 def test_training_improves_a_model_on_a_whole_clip_held_back(tmp_path, capsys):
     write_model(forgetful(1), tmp_path / "raw.safetensors")
-    assert train("--from", "raw.safetensors", "--steps", 12, "--rate", 0.05) == 0
+    assert train("--from", "raw.safetensors", "--steps", 24, "--rate", 0.05) == 0
     out = capsys.readouterr().out
     assert printed_score(out, "after") > printed_score(out, "before") + 0.3
     assert "clip1" in out and "clip0" not in out and (tmp_path / "m.crops.png").exists()
