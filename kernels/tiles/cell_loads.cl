@@ -150,7 +150,14 @@ FUNCTION Past load_past(PARAMETERS Place place, Passage passage) {
 
     past.memory = TAP(memory, centre.x, centre.y, cells);
     past.hidden = past.hidden_around = all4(K(TABLE_HIDDEN_ZERO / 255.0f));
+    return past;
+}
+
+// Apart from the rest, so that these taps need no registers while the history's are in flight.
+FUNCTION Past with_hidden(PARAMETERS Past past, Passage passage) {
 #if KEEPS_HIDDEN
+    float2 cells = FLOAT2(TO_FLOAT(WIDTH_OF(CELLS)), TO_FLOAT(HEIGHT_OF(CELLS))), texel = 0.5f / STATE_CELLS(cells);
+    float2 centre = FLOAT2(passage.x, passage.y) * texel;
     past.hidden = TAP(hidden, centre.x, centre.y, cells);
     if (FEATURE_HIDDEN_AROUND >= 0) {
         float2 early = centre - (2.0f * TABLE_HIDDEN_REACH) * texel;
@@ -163,7 +170,7 @@ FUNCTION Past load_past(PARAMETERS Place place, Passage passage) {
     return past;
 }
 
-// A wide network leaves too few registers for eight waves, so the frame's second derivatives wait past the samples.
+// A wide network leaves too few registers for eight waves, so some of what only blending needs waits past the samples.
 #ifdef WAITING_AT
 #define WAITING(x, y, k) (WAITING_AT + (k) * GROUP_SIZE + ((y) - tile.y) * TILE_WIDTH + (x) - tile.x)
 
@@ -172,6 +179,9 @@ FUNCTION void put_aside(PARAMETERS int x, int y, Filtered near) {
         STORE_SHARED(WAITING(x, y, 2 * c), near.bend_x.of[c]);
         STORE_SHARED(WAITING(x, y, 2 * c + 1), near.bend_y.of[c]);
     }
+    if (ALPHA == NO_ALPHA) return;
+    STORE_SHARED(WAITING(x, y, 8), near.enlarged.of[3]);
+    STORE_SHARED(WAITING(x, y, 9), near.twist);
 }
 
 FUNCTION Filtered taken_back(PARAMETERS int x, int y, Filtered near) {
@@ -179,6 +189,9 @@ FUNCTION Filtered taken_back(PARAMETERS int x, int y, Filtered near) {
         near.bend_x.of[c] = LOAD_SHARED(WAITING(x, y, 2 * c));
         near.bend_y.of[c] = LOAD_SHARED(WAITING(x, y, 2 * c + 1));
     }
+    if (ALPHA == NO_ALPHA) return near;
+    near.enlarged.of[3] = LOAD_SHARED(WAITING(x, y, 8));
+    near.twist = LOAD_SHARED(WAITING(x, y, 9));
     return near;
 }
 #endif
@@ -195,6 +208,7 @@ FUNCTION Described describe_cell(PARAMETERS int x, int y, Corner corner) {
 #endif
     described.past = load_past(ARGUMENTS place, passage);
     described.cell = with_history(described.near, passage, described.past);
+    described.past = with_hidden(ARGUMENTS described.past, passage);
     described.inputs = cell_features(INPUTS_ARGUMENTS described.near, described.cell, described.past);
     return described;
 }

@@ -19,7 +19,7 @@ from .variants import Traits, Variant
 
 MAX_THREAD_BLOCKS = 4
 GEMM_CHUNK = 4
-CROWDED_BLOCKS, WAITING_BLOCKS = 7, 8  # from a first layer so wide, a cell puts so much aside in shared memory
+CROWDED_BLOCKS, WAITING_BLOCKS = 7, 10  # from a first layer so wide, a cell puts so much aside in shared memory
 LONGEST_LOOP = 1400  # instructions; two or three such loops fit in an instruction cache of 32 KB
 # The files of kernels/temporal, and then of kernels/tiles, that each stage builds on.
 TEMPORAL_FILES = {
