@@ -36,7 +36,7 @@ class Constants(NamedTuple):
     brightest: float = 60000.0  # after the gain; within a half float
     highlight_from: float = 0.8  # on the curve
     highlight_span: float = 0.1
-    highlight_lift: float = 0.06
+    highlight_lift: float = 0.08
     meter_side: float = 32.0  # samples of the frame
     knee: float = 8.0  # times the metered light, where the curve bends
     headroom: float = 1024.0  # the most that a metered sample may be over the knee
