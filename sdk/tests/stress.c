@@ -3,11 +3,10 @@
  *
  * Two contexts upscale the same frames, whose sizes and features keep changing. One has memory to spare, which it
  * borrows, runs in bands and keeps three frames in flight. The other waits for each. Their pictures must be equal, and
- * no frame may allocate.
+ * no frame may allocate. A history in a larger image is read at places that round otherwise, which may move one level.
  */
 #include <sanitizer/lsan_interface.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "../run/host.h"
 #include "../run/platform.h"
@@ -31,7 +30,7 @@ typedef struct {
 
 static const RsrReprojection PAN = {.matrix = {1, 0, 0, 0, 0, 1, 0, 0, 0.02f, 0, 1, 0, 0.01f, 0.03f, 0, 1}};
 static RsrError error;
-static bool makes_masks;
+static bool is_temporal;
 
 static void check(RsrResult result) {
     if (result != RSR_OK) fail("%s", error.message);
@@ -66,7 +65,7 @@ static void invent(Shot *shot, const Images *images, uint32_t number) {
     shot->inputs[MOTION] = shot->frame.reprojection ? NULL : shot->motion;
     shot->inputs[REACTIVE] = other_inputs ? shot->reactive : NULL;
     shot->inputs[TRANSPARENCY] = other_inputs ? shot->opaque : NULL;
-    shot->inputs[OPAQUE_COLOUR] = makes_masks && other_inputs && random_below(2) ? shot->opaque : NULL;
+    shot->inputs[OPAQUE_COLOUR] = is_temporal && other_inputs && random_below(2) ? shot->opaque : NULL;
 }
 
 static Submission submission_of(const Shot *shot) {
@@ -86,8 +85,10 @@ static void play(const Host *host, RsrContext *eager, RsrContext *patient, const
         uint32_t other = (slot + 1) % MAX_SLOTS; /* whose image does not hold the answer already */
         check(host->submit(patient, other, submission_of(&shots[slot]), &error));
         host->collect(other, expected);
-        if (memcmp(expected, shots[slot].output, plane_bytes(images, OUTPUT, shots[slot].frame.output_size)) != 0)
-            fail("frame %u differs", (unsigned)(first + slot));
+        for (size_t i = 0; i < plane_bytes(images, OUTPUT, shots[slot].frame.output_size); i++) {
+            int apart = abs(expected[i] - shots[slot].output[i]);
+            if (apart > (is_temporal ? 1 : 0)) fail("frame %u differs by %d levels", (unsigned)(first + slot), apart);
+        }
     }
 }
 
@@ -100,7 +101,7 @@ int run(int count, char **arguments) {
     settings.bundle = read_file(arguments[2], &settings.bundle_size);
     RsrBundleInfo info;
     check(rsr_describe(settings.bundle, settings.bundle_size, &info, &error));
-    makes_masks = info.temporal;
+    is_temporal = info.temporal;
     host->open(&device);
     RsrContext *eager, *patient;
     check(host->create(settings, false, &patient, &error));
