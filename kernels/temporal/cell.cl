@@ -493,7 +493,8 @@ FUNCTION real4 sigmoid(real4 values) { return K(1.0f) / (K(1.0f) + exp2(K(-1.442
 FUNCTION Blended blend_cell(Filtered near, Cell cell, Past past, Outputs outputs) {
     Controls controls;
     NAME_CONTROLS
-    real4 trust = all4(cell.passage.trust), forget = K(1.0f) - trust + sigmoid(controls.forget) * trust;
+    real4 trust = all4(cell.passage.trust), let_go = sigmoid(controls.forget);
+    real4 forget = K(1.0f) - trust + let_go * trust, keep = K(1.0f) - forget;
     real4 correct = sigmoid(controls.correct);
     real4 gates = sigmoid(four(controls.follow, controls.gather, controls.clip, controls.clip));
     real4 resharpen = all4(softsign(controls.resharpen));
@@ -519,16 +520,17 @@ FUNCTION Blended blend_cell(Filtered near, Cell cell, Past past, Outputs outputs
         if (CONTROL_GATHER == 1) change += all4(part(gates, 1)) * cell.to_samples.of[c];
         real4 old = past.soft.of[c] + change;
         if (CONTROL_CLIP == 1) change += all4(part(gates, 2)) * (min(max(old, low), high) - old);
-        real4 mixed = past.soft.of[c] + towards(change, fresh - past.soft.of[c], forget);
+        real4 trusted = past.soft.of[c] * trust;
+        real4 mixed = trusted + (keep * change + (forget * fresh - let_go * trusted));
 
         // No pixel goes beyond both the samples and what it had. So there are no rings, and no fireflies in HDR.
-        real4 had = towards(low, past.soft.of[c], trust), lowest = min(low, had), highest = max(high, had);
+        real4 had = trusted + low * (K(1.0f) - trust), lowest = min(low, had), highest = max(high, had);
         blended.picture.of[c] = blended.shown.of[c] = min(max(mixed, lowest), highest);
         if (HDR == 1 && c < 3) blended.shown.of[c] = lifted(blended.picture.of[c], lowest, highest);
     }
 
     real unrest = cell.unrest + K(TABLE_UNREST_RATE) * (min(cell.error_size, K(TABLE_MAX_UNREST)) - cell.unrest);
-    blended.kept = K(1.0f) - mean(forget);
+    blended.kept = mean(keep);
     real age = blended.kept * (K(TABLE_AGEING) + K(1.0f - TABLE_AGEING) * cell.age);
     blended.memory = four(unrest, age, cell.passage.speed, cell.passage.distance);
     real4 hidden = join(controls.hidden, controls.more_hidden);
