@@ -19,6 +19,7 @@ from .workload import SIZES, arguments_for, call_of
 TEN_TIMES = (3036, 1708)
 OTHER_SIZES = {"1921x1081": (1921, 1081), "1440x810": (1440, 810)}
 OTHER_SIZE_TARGET = 1.6
+INPUT_SIZES = [label for label in SIZES if label != "540p"]  # that one stands beside the peers
 
 
 def measure_sizes(report: Report, names: list[str], engine: Options, device: Device, rounds: int) -> None:
@@ -34,7 +35,7 @@ def measure_sizes(report: Report, names: list[str], engine: Options, device: Dev
         start = overheads.start_up(name, model, engine)
         lateness = report.verdict(start["ours"] / start["bare"], at_most=2 if name == "fast" else None)
         figures = f"{share:.0%}", f"{memory['540p'] / 1e6:.1f}", f"{start['ours']:.0f}, {lateness}"
-        rows.append([f"`{name}`", *(f"{times[label]:.2f}" for label in SIZES), *figures])
+        rows.append([f"`{name}`", *(f"{times[label]:.2f}" for label in INPUT_SIZES), *figures])
         if "ten" in sizes:
             growths = (each["ten"] / each["540p"] / 10 for each in (times, memory))
             scaling.append([f"`{name}`", *(report.verdict(growth, at_most=1.2) for growth in growths)])
@@ -42,7 +43,14 @@ def measure_sizes(report: Report, names: list[str], engine: Options, device: Dev
         "## Every model",
         f"Milliseconds for a whole call, by input size. The device's measured fp32 peak is {peak:.0f} GFLOP/s.",
         table(
-            ["Model", *SIZES, "Share of peak", "Memory at 540p, MB", "First frame, ms, and to an empty kernel"], rows
+            [
+                "Model",
+                *OTHER_SIZES,
+                "Share of peak at 540p",
+                "Memory at 540p, MB",
+                "First frame, ms, and to an empty kernel",
+            ],
+            rows,
         ),
     )
     report.add("At ten times the pixels of 960x540, for each pixel:", table(["Model", "Time", "Memory"], scaling))
