@@ -32,9 +32,9 @@ def upscaler(kind, backend, shape, **options):
     return Upscaler(random_temporal_model(kind), backend=backend, variant=Variant(shape), plan=plan, **options)
 
 
-def assert_matches(picture, expected):
-    """Within half a level everywhere, and a twentieth of one in the root mean square."""
-    check = compare(picture, expected, HISTORY)
+def assert_matches(picture, expected, tolerance=HISTORY):
+    """By default within half a level everywhere, and a twentieth of one in the root mean square."""
+    check = compare(picture, expected, tolerance)
     assert check.passed, f"{picture.shape}: {check}"
 
 
@@ -91,7 +91,8 @@ def test_hdr_with_alpha_a_mask_and_sharpening_that_stays_out_of_the_history(back
     mixed = [call | {"frame": covered(call["frame"])} for call in calls]
     expected, _ = played(random_temporal_model(), (47, 39), mixed, hdr=True, sharpness=0.6)
     with upscaler("chain", backend, shape, hdr=True, alpha=alpha, sharpness=0.6, output_size=(47, 39)) as upscale:
-        assert_matches(shown(covered(last_picture(upscale, calls))), shown(expected))
+        sharpened = HISTORY._replace(largest=1)  # sharpening magnifies one step of the history's rounding
+        assert_matches(shown(covered(last_picture(upscale, calls))), shown(expected), sharpened)
 
 
 @pytest.mark.parametrize("backend", ["opencl", "glsl"])
