@@ -45,7 +45,7 @@ def measure_sizes(report: Report, names: list[str], engine: Options, device: Dev
         table(
             [
                 "Model",
-                *OTHER_SIZES,
+                *INPUT_SIZES,
                 "Share of peak at 540p",
                 "Memory at 540p, MB",
                 "First frame, ms, and to an empty kernel",
