@@ -28,7 +28,7 @@ real = source.read_source
 source.read_source = lambda name: real(name).replace(fault, "")
 Device.kind = "discrete GPU"
 variant = Variant(shape, group_size=32, tile=(16, 8), strip_width=16, batch=1)
-if kind == "temporal-fast":  # the kernels of half precision, but for the arithmetic, which Oclgrind lacks
+if kind == "fast":  # the kernels of half precision, but for the arithmetic, which Oclgrind lacks
     model, variant = kind, dataclasses.replace(variant, precision="half-storage")
     as_half = fusion.takes_winograd
     fusion.takes_winograd = tile_steps.takes_winograd = lambda stage, _: as_half(stage, Variant(precision="half"))
@@ -82,7 +82,7 @@ def test_no_invalid_access_or_race(shape, kind):
 
 
 def test_no_invalid_access_or_race_in_half_precision():
-    findings, log = under_oclgrind("tiles", "temporal-fast")
+    findings, log = under_oclgrind("tiles", "fast")
     assert not findings, log
 
 
@@ -92,7 +92,7 @@ def test_oclgrind_sees_a_missing_barrier():
 
 def test_those_runs_cover_every_operations_file():
     requests = [Request(sharpen=True, resample=resample) for resample in ("none", "enlarge", "shrink", "thumbnail")]
-    plans = [make_plan(load_model("temporal-fast"), Request(), Traits(), Variant(precision="half"))]
+    plans = [make_plan(load_model("fast"), Request(), Traits(), Variant(precision="half"))]
     temporal_requests = [Request(PixelFormat("FLOAT32", hdr=True), sharpen=True)]
     for model in [*map(random_model, ("rendersr", "tier", "everything")), *map(random_temporal_model, TEMPORAL_KINDS)]:
         for shape in ("rows", "tiles", "layered"):
