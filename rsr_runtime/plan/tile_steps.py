@@ -19,6 +19,7 @@ from .variants import Traits, Variant
 
 MAX_THREAD_BLOCKS = 4
 GEMM_CHUNK = 4
+ROOMY_SHARED_MEMORY = 48 << 10
 CROWDED_BLOCKS, WAITING_BLOCKS = 7, 10  # from a first layer so wide, a cell puts so much aside in shared memory
 LONGEST_LOOP = 1400  # instructions; two or three such loops fit in an instruction cache of 32 KB
 # The files of kernels/temporal, and then of kernels/tiles, that each stage builds on.
@@ -208,7 +209,9 @@ class TileSteps:
             draft.defines |= network_defines(self.model)
             draft.sections.insert(0, Section(("tiles/cell_network.cl",), {}))
             draft.sections += layer_sections(self.model, draft.table)
-            if self.variant.precision == "half" and int(draft.defines["FIRST_BLOCKS"]) >= CROWDED_BLOCKS:
+            crowded = int(draft.defines["FIRST_BLOCKS"]) >= CROWDED_BLOCKS
+            # In float any network is short of registers, but waiting takes twice the shared memory.
+            if crowded if self.variant.precision == "half" else self.traits.shared_memory >= ROOMY_SHARED_MEMORY:
                 defines["WAITING_AT"], draft.shared = draft.shared, draft.shared + WAITING_BLOCKS * draft.threads
             draft.half_weights = draft.table.array().nbytes > self.traits.constant_memory
         draft.add([*helpers, stage.op], defines)
