@@ -83,14 +83,14 @@ def half(report: Report, models: Models, scene: Scene, clips: Sequence[Clip]) ->
     def rows() -> Iterator[Row]:
         for clip in clips:
             costs = [
-                np.subtract(*[fmean(clip_scores(models, name, clip, clip, precision=each).values()) for each in both])
+                -np.diff([fmean(clip_scores(models, name, clip, clip, precision=each).values()) for each in both])[0]
                 for name in NAMES
             ]
             yield Row(f"`{clip.folder.name}`", costs, most=MOST_HALF_COST)
         at_rest = list(islice(cycle(resting), LONG)), _truth(scene, STILL.moment(0, scene.look), SMALL)
         for label, (frames, truth) in (("At rest", at_rest), ("Pan of 0.1 pixels a frame", _pan(scene, 0.1))):
             costs = [
-                np.subtract(*[quality(_last(models, name, SMALL, frames, precision=each), truth) for each in both])
+                -np.diff([quality(_last(models, name, SMALL, frames, precision=each), truth) for each in both])[0]
                 for name in NAMES
             ]
             yield Row(f"{label}, at frame {LONG:,}", costs, most=MOST_HALF_COST)
