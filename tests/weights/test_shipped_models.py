@@ -16,6 +16,11 @@ GAMES = ("neverball", "openarena", "supertuxkart")
 GAME_MODELS = ("fast", "balanced", "quality", "rendersr", "rendersr-depth")
 
 
+@pytest.fixture(autouse=True)
+def no_flip(monkeypatch):
+    monkeypatch.setattr("rsr_runtime.quality.evaluation.flip", lambda *_: 0)  # slow, and not asked for
+
+
 def evaluate(capsys, *arguments):
     assert rsr("evaluate", "--json", *arguments) == 0
     return json.loads(capsys.readouterr().out)
