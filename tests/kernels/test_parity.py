@@ -160,7 +160,8 @@ def test_bands_leave_no_seam(backend, shape, kind, size, monkeypatch):
 
 
 def test_half_storage_stays_within_a_level(backend):
-    with Upscaler(random_model("rendersr"), backend=backend, precision="half") as upscale:
+    model = dataclasses.replace(random_model("rendersr"), precisions=("half-storage",))
+    with Upscaler(model, backend=backend, precision="half") as upscale:
         assert 1e-5 < error(upscale, 37, 45) < 1 / 255
 
 
