@@ -48,7 +48,7 @@ class Rehearsal(nn.Module):
         network, (slots, each) = self.objective.network, self._bank.shape[:2]
         recent = min(max(round(RECENT_SHARE * self._chunks), FEWEST_CHUNKS), self._chunks, slots)
         rows = torch.randint((self._chunks - recent) * each, self._chunks * each, (CELLS_IN_A_STEP,)) % (slots * each)
-        cells = self._bank.flatten(0, 1).index_select(0, rows.to(self._bank.device)).float().T.contiguous()
+        cells = self._bank.flatten(0, 1).index_select(0, rows.to(self._bank.device)).T.contiguous()
         features, target, weight, hidden_target, hidden_weight, trust, *parts = cells[None, :, None].split(
             self._widths, 1
         )

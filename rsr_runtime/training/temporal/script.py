@@ -7,7 +7,9 @@ Each kind of layer is a few choices here, and `made_up.py` films them all alike.
 from typing import NamedTuple
 
 import numpy as np
+import torch
 
+from . import light
 from .art import ROWS, SIDE, Random, log_uniform
 
 RATIOS = (1, 1.3, 1.5, 1.5, 1.7, *[2] * 10, 2.5, 3)
@@ -232,7 +234,7 @@ def _paint(
     black, white = (choose(hdr, scale * each**2, each) for each in (black, white))
     tint = choose(rng.random(count) < 0.5, np.ones((count, 3)), rng.uniform(0.05, 1.6, (count, 3)).clip(max=1))
     tint /= tint.max(1, keepdims=True)
-    emitted = 1 - (1 + 2 * log_uniform(rng, 1, 3000, (count, 1)) * tint**3) ** -0.5
+    emitted = light.encode(torch.from_numpy(log_uniform(rng, 1, 3000, (count, 1)) * tint**3)).numpy()
     lamp = choose(hdr, emitted, tint * rng.uniform(0.8, 1.2, (count, 1)).clip(max=1))
     return {"black": choose(bright, lamp, black), "white": choose(bright, lamp, white)}
 
