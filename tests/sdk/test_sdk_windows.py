@@ -13,6 +13,9 @@ from rsr_runtime import Clip, Upscaler
 from rsr_runtime.export.bundle_plans import bundled_plans
 from rsr_runtime.export.bundle_shaders import shader_pieces
 
+# A prefix's programs share the screen of the first. The compiler, which other tests run at any time, has none.
+ON_SCREEN = WINE_ENVIRONMENT | {"WINEPREFIX": WINE_ENVIRONMENT["WINEPREFIX"] + "-on-screen"}
+
 
 def test_d3d12_compiles_caches_upscales_and_records(temporal_bundle, windows_build, hlsl_tools, display, tmp_path):
     calls = [call | {"frame": np.uint8(255 * call["frame"])} for call in rough_frames((18, 26))]
@@ -22,7 +25,7 @@ def test_d3d12_compiles_caches_upscales_and_records(temporal_bundle, windows_bui
 
     def pictures(*options, **environment):
         command = WINE, windows_build / "rsr-run.exe", "d3d12", temporal_bundle, "18x26", "--cache", "cache", *options
-        environment = display | recent_lavapipe() | WINE_ENVIRONMENT | environment
+        environment = display | recent_lavapipe() | ON_SCREEN | environment
         # Files, since Wine's own processes would hold a pipe open.
         with given.open() as frames, written.open("w") as out, logged.open("w") as log:
             status = subprocess.call(command, stdin=frames, stdout=out, stderr=log, env=environment, cwd=tmp_path)
