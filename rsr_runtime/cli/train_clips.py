@@ -31,7 +31,6 @@ FOR_SINGLE_FRAMES = (
     "masked_warm_up",
     "teacher",
     "bfloat16",
-    "shares",
     "hold_back",
     "exposure_jitter",
 )
@@ -50,6 +49,7 @@ class ClipCourse(Course[GraphNetwork]):
                     f"{folder} holds no clips, which a temporal model needs; record some with ClipRecorder"
                 )
         self._folders = list({clip.resolve(): clip for clips in found for clip in clips}.values())
+        self._folder_of = {clip: number for number, clips in enumerate(found) for clip in clips}
         self.contents = [[clip.name for clip in clips] for clips in found]
         self.read_folders = [part for clip in self._folders for part in clip.iterdir()]
 
@@ -60,7 +60,7 @@ class ClipCourse(Course[GraphNetwork]):
     def trainer(self, network: GraphNetwork, checkpoint: Checkpoint, cluster: Cluster, cache: BinaryIO) -> ClipTrainer:
         crop = checkpoint.settings.recipe.crop
         self._clips = load_clips(self._folders, crop, self._open, cache, cluster.device, not cluster.leads)
-        self._trainer = ClipTrainer(network, self._clips, checkpoint, self.args.output, cluster)
+        self._trainer = ClipTrainer(network, self._clips, self._folder_of, checkpoint, self.args.output, cluster)
         return self._trainer
 
     def held_back(self) -> str:

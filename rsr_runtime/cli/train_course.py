@@ -24,6 +24,8 @@ class Course(ABC, Generic[N]):
     read_folders: list[Path]  # those that hold the pictures
 
     def __init__(self, args: argparse.Namespace) -> None:
+        if args.shares and len(args.shares) != len(args.folders):
+            raise InputError(f"--shares needs one number for each of the {len(args.folders)} folders")
         self.args = args
 
     @abstractmethod

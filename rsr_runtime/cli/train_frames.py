@@ -33,8 +33,6 @@ class FrameCourse(Course[Network]):
     def __init__(self, args: argparse.Namespace, wanted: Settings) -> None:
         super().__init__(args)
         refuse_options(wanted, FOR_CLIPS, "temporal")
-        if args.shares and len(args.shares) != len(args.folders):
-            raise InputError(f"--shares needs one number for each of the {len(args.folders)} folders")
         model = self.first_network(wanted).to_model()
         self._teacher = load_model(args.teacher) if args.teacher else None
         self._spec = PairSpec(

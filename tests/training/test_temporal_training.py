@@ -23,7 +23,7 @@ from rsr_runtime.training.temporal.objective import Objective
 from rsr_runtime.training.temporal.script import long_shots
 from rsr_runtime.training.temporal.step import as_picture, empty_state, gather
 from rsr_runtime.training.temporal.streams import chunks, draw_chunk
-from rsr_runtime.training.temporal.trainer import ClipTrainer
+from rsr_runtime.training.temporal.trainer import ClipTrainer, odds_of_pieces
 
 CPU = torch.device("cpu")
 QUICK = ("--crop", 16, "--batch", 2)
@@ -150,10 +150,16 @@ def test_bad_clips_are_named_and_skipped_and_hdr_ones_train(tmp_path, caplog, ca
         (("clips", "--teacher", "balanced"), "single-frame"),
         (("clips", "--widths", 8), "keeps its shape"),
         (("clips", "--crop", 33), "even"),
+        (("clips", "--shares", 1, 2), "one number for each"),
     ],
 )
 def test_wrong_commands_are_refused(arguments, message, capsys):
     assert message in refusal(capsys, "train", *arguments, "-o", MODEL)
+
+
+@pytest.mark.parametrize("shares, expected", [((), [1 / 3] * 3), ((3, 1, 1), [0.75, 0.125, 0.125])])
+def test_folders_keep_their_shares_however_many_clips_they_hold(shares, expected):
+    assert odds_of_pieces([0, 2, 2], shares) == pytest.approx(expected)
 
 
 def shares_best_as_drawn(source, times):
@@ -180,7 +186,7 @@ def shares_best_as_drawn(source, times):
 def test_jitter_and_motion_stay_true_in_flipped_and_turned_windows(tmp_path):
     with (tmp_path / "cache").open("w+b") as cache:
         clips = load_clips(sorted((tmp_path / "clips").iterdir()), 32, Clip, cache, CPU)
-        windows = clips.windows(clips.training, 32, 16, [0], varied=True)
+        windows = clips.windows(clips.training, 32, [16, 16], [0], varied=True)
         assert shares_best_as_drawn(windows, range(5)).min() > 0.9, "a few shots lose their vectors on purpose"
 
 

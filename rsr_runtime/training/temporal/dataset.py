@@ -32,14 +32,17 @@ SHORTEST_SHOT = 8
 @dataclass(frozen=True)
 class ClipSet:
     training: list[Footage]
+    clip_of: list[Path]  # each of those pieces
     held_back: dict[str, list[Footage]]  # the pieces of each clip, by its path
     host_texels: np.ndarray  # in a memory-mapped file, so that a set may be larger than memory
     texels: Tensor  # the same, on the training device if they fit there
     device: torch.device
 
-    def windows(self, footage: Sequence[Footage], side: int, count: int, seed: Sequence[int], varied: bool) -> Windows:
+    def windows(
+        self, footage: Sequence[Footage], side: int, counts: Sequence[int], seed: Sequence[int], varied: bool
+    ) -> Windows:
         rng = np.random.default_rng(seed)
-        return Windows(footage, self.texels, self.host_texels, side, count, rng, self.device, varied)
+        return Windows(footage, self.texels, self.host_texels, side, counts, rng, self.device, varied)
 
 
 def load_clips(
@@ -78,7 +81,9 @@ def load_clips(
     mapped = np.memmap(cache, np.int32, "r+")
     fits = device.type == "cuda" and mapped.nbytes < torch.cuda.mem_get_info(device)[0] // 2
     texels = torch.from_numpy(mapped).to(device if fits else "cpu")
-    return ClipSet([piece for pieces in clips.values() for piece in pieces], held_back, mapped, texels, device)
+    training = [piece for pieces in clips.values() for piece in pieces]
+    clip_of = [Path(name) for name, pieces in clips.items() for _ in pieces]
+    return ClipSet(training, clip_of, held_back, mapped, texels, device)
 
 
 def _usable_spans(clip: Clip, side: int) -> list[range]:

@@ -68,14 +68,15 @@ class Windows:
         texels: Tensor,
         host_texels: np.ndarray,
         side: int,
-        count: int,
+        counts: Sequence[int],
         rng: np.random.Generator,
         device: torch.device,
         varied: bool = True,
     ) -> None:
-        """`count` shots from each piece of footage."""
+        """So many shots from each piece of footage."""
         self.side, self._texels = side, texels
-        pieces = [_shots(piece, host_texels, side, count, rng, varied) for piece in footage]
+        counted = zip(footage, counts, strict=True)
+        pieces = [_shots(piece, host_texels, side, count, rng, varied) for piece, count in counted]
         columns = {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
         columns |= _variations(columns["hdr"], rng, varied)
         self._table = as_tensors(columns, device)

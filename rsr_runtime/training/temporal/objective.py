@@ -12,7 +12,7 @@ from .step import Frame, Mixture, Result, State, empty_state, step, stored
 from .streams import Chunk
 
 # The floors keep the logarithms from chasing windows that are already near perfect.
-FLOOR_RECORDED, FLOOR_MADE_UP, OVERSHOOT_FLOOR = 3e-4, 1.5e-4, 5e-6
+FLOOR_RECORDED, FLOOR_MADE_UP, OVERSHOOT_FLOOR = 4e-4, 1.5e-4, 5e-6
 OVERSHOOT_RECORDED, OVERSHOOT_MADE_UP = 0.01, 0.15  # more on game frames would cost sharpness
 STEADINESS_MOVING, STEADINESS_SETTLING, STEADINESS_SETTLED = 0.15, 2.0, 20.0
 SETTLING_FRAMES = 24

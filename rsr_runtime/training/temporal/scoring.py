@@ -42,7 +42,7 @@ def held_back_windows(clips: ClipSet) -> list[Chunk]:
         piece: Footage = max(pieces, key=len)
         side = min(WINDOW, *(length // 2 * 2 for length in piece.display))
         count = min(math.ceil(WINDOWS / len(clips.held_back)), math.ceil(math.prod(piece.display) / side**2))
-        chunks.append(_every_shot(clips.windows([piece], side, count, [0], varied=False), len(piece)))
+        chunks.append(_every_shot(clips.windows([piece], side, [count], [0], varied=False), len(piece)))
     return chunks
 
 

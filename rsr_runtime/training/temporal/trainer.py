@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +24,7 @@ from .streams import Chunk, Source, chunks
 
 log = logging.getLogger(__name__)
 
-ACTION_SHARE, LONG_SHARE = 0.3, 0.25  # of the streams; the rest play the clips
+ACTION_SHARE, LONG_SHARE = 0.22, 0.18  # of the streams; the rest play the clips
 QUICK_SHARE = 0.5  # of a run
 CHUNKS_A_MINUTE, CHUNKS_A_MINUTE_ON_A_GPU = 200, 2000  # roughly
 MOST_SHOTS, MOST_PIECES, MOST_STILLS = 60_000, 28, 320
@@ -38,8 +38,15 @@ class ClipTrainer(TrainingLoop):
     weight_decay = 0.01  # small weights keep half arithmetic close to float
 
     def __init__(
-        self, network: GraphNetwork, clips: ClipSet, checkpoint: Checkpoint, output: Path, cluster: Cluster
+        self,
+        network: GraphNetwork,
+        clips: ClipSet,
+        folder_of: Mapping[Path, int],
+        checkpoint: Checkpoint,
+        output: Path,
+        cluster: Cluster,
     ) -> None:
+        """`folder_of` gives each clip its place in the recipe's shares."""
         recipe, device = checkpoint.settings.recipe, cluster.device
         # A GPU does better with a large batch and every step through time.
         self._every = 1 if device.type == "cuda" else recipe.steps_for_each_chunk
@@ -49,6 +56,7 @@ class ClipTrainer(TrainingLoop):
         super().__init__(network, Rehearsal(objective), checkpoint, output, cluster)
         self._graph, self._clips = network, clips
         self._first_rest: scoring.Rest | None = None
+        self._odds = odds_of_pieces([folder_of[clip] for clip in clips.clip_of], recipe.shares)
         self._shots = min(math.ceil(steps * recipe.batch), MOST_SHOTS)
         pieces = min(math.ceil(steps * recipe.batch / SHOTS_FOR_EACH_PIECE), MOST_PIECES)
         rng = np.random.default_rng(recipe.seed)
@@ -58,8 +66,8 @@ class ClipTrainer(TrainingLoop):
     def _batches(self, seed: list[int]) -> Iterator[Quick | Chunk]:
         recipe, clips, rng = self._recipe, self._clips, np.random.default_rng(seed)
         torch.manual_seed(int(rng.integers(1 << 32)))
-        each = math.ceil(self._shots / len(clips.training))
-        recorded = clips.windows(clips.training, recipe.crop, each, seed, varied=True)
+        counts = [math.ceil(self._shots * odds) for odds in self._odds]
+        recorded = clips.windows(clips.training, recipe.crop, counts, seed, varied=True)
         made_up: list[tuple[Source, int]] = [
             (MadeUp(shots(self._shots, self._atlas.each, rng), self._atlas, recipe.crop), round(share * recipe.batch))
             for shots, share in ((action_shots, ACTION_SHARE), (long_shots, LONG_SHARE))
@@ -79,6 +87,12 @@ class ClipTrainer(TrainingLoop):
                 log.warning("passing over the weights of step %d, which are less stable at rest", self.run.step)
                 return -math.inf
         return scoring.held_back_psnr(self._graph, self.held_back)
+
+
+def odds_of_pieces(folders: list[int], shares: Sequence[float]) -> np.ndarray:
+    """With no shares, every piece of footage is as likely as the next."""
+    odds = np.take(shares, folders) / np.bincount(folders)[folders] if shares else np.ones(len(folders))
+    return odds / odds.sum()
 
 
 def _expected_chunks(recipe: Recipe, device: torch.device, steps_for_each: int) -> float:
