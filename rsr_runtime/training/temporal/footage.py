@@ -13,6 +13,9 @@ from .streams import MARGIN, Chunk
 WHITE = 1020  # in ten bits, and a whole multiple of 8-bit levels
 LONGEST_SHOT = 32
 MEAN_REST = 40  # more frames; a network can ruin a still picture too slowly for short shots to show it
+CANDIDATES, PROBES = 4, 96  # tracks for each shot, and samples that tell how hard one is
+EASY_ODDS = 0.4  # of the easiest window, beside the 1.4 of a usual one
+CHANGE_WEIGHT = 0.25  # a new sample takes most of a change away at once
 FAINT_SHARE = 0.1
 MISSING_VECTORS = 0.02
 METERING_ERROR = 1.2  # stops either way
@@ -37,16 +40,25 @@ class Footage:
     def __len__(self) -> int:
         return len(self.jitter)
 
+    @property
+    def ratio(self) -> np.ndarray:
+        return np.divide(self.display, self.size)
+
+    def samples(self, texels: np.ndarray) -> np.ndarray:
+        shape = len(self), 3, *self.size[::-1]
+        return texels[self.samples_at :][: np.prod(shape)].reshape(shape)
+
+    def truths(self, texels: np.ndarray) -> np.ndarray:
+        shape = len(self), *self.display[::-1]
+        return texels[self.truth_at :][: np.prod(shape)].reshape(shape)
+
     def motion(self, texels: np.ndarray) -> np.ndarray:
         """T x h x w x 2, in render pixels."""
-        shape = len(self), 3, *self.size[::-1]
-        planes = texels[self.samples_at :][: np.prod(shape)].reshape(shape)
-        return planes[:, 1, :, :, None].view(np.float16)
+        return self.samples(texels)[:, 1, :, :, None].view(np.float16)
 
     def still(self, texels: np.ndarray, time: int) -> np.ndarray:
         """One truth in HxWx3 bytes, much as it is shown."""
-        width, height = self.display
-        packed = texels[self.truth_at + time * width * height :][: width * height].reshape(height, width, 1)
+        packed = self.truths(texels)[time, :, :, None]
         return (packed >> np.array([2, 12, 22], np.int32)).astype(np.uint8)
 
 
@@ -59,7 +71,7 @@ def pack_colour(levels: np.ndarray) -> np.ndarray:
 class Windows:
     """A source of shots. Each follows the motion, or its history would leave it.
 
-    Varied ones are flipped, turned and tinted at random, and put at another distance.
+    Varied ones favour the hard places. They are flipped, turned and tinted at random, and put at another distance.
     """
 
     def __init__(
@@ -142,13 +154,13 @@ def as_tensors(columns: dict[str, np.ndarray], device: torch.device) -> dict[str
 def _shots(
     footage: Footage, texels: np.ndarray, side: int, count: int, rng: np.random.Generator, varied: bool
 ) -> dict[str, np.ndarray]:
-    ratio, frames = np.divide(footage.display, footage.size), len(footage)
-    limit, motion = np.subtract(footage.display, side), footage.motion(texels)
-    corners = np.zeros((count, LONGEST_SHOT + 1, 2))  # before the first frame, and in each
-    corners[:, frames] = rng.integers(limit + 1, size=(count, 2))
-    for time in reversed(range(frames)):
-        x, y = ((corners[:, time + 1] + side // 2) / ratio).astype(int).T
-        corners[:, time] = np.clip(corners[:, time + 1] + np.round(motion[time, y, x] * ratio), 0, limit)
+    ratio, frames = footage.ratio, len(footage)
+    corners = _tracks(footage, texels, side, count * (CANDIDATES if varied else 1), rng)
+    if varied:
+        # The loss takes each window's logarithm, but a frame's PSNR is decided by its hardest parts.
+        hardness = _hardness(footage, texels, corners, side, rng)
+        odds = hardness + EASY_ODDS * hardness.mean() + 1e-9
+        corners = rng.choice(corners, count, p=odds / odds.sum())
     rest = frames + rng.exponential(MEAN_REST, count).astype(int)
     same = {name: getattr(footage, name) for name in ("samples_at", "truth_at", "size", "display", "hdr", "loops")}
     same |= {"frames": frames, "ratio": ratio, "jitter": np.resize(footage.jitter, (LONGEST_SHOT, 2))}
@@ -157,6 +169,40 @@ def _shots(
         "corners": corners,
         "length": lengths,
     }
+
+
+def _tracks(footage: Footage, texels: np.ndarray, side: int, count: int, rng: np.random.Generator) -> np.ndarray:
+    """The corners of windows that follow the motion: before the first frame, and in each."""
+    limit, motion, ratio = np.subtract(footage.display, side), footage.motion(texels), footage.ratio
+    corners = np.zeros((count, LONGEST_SHOT + 1, 2))
+    corners[:, len(footage)] = rng.integers(limit + 1, size=(count, 2))
+    for time in reversed(range(len(footage))):
+        x, y = ((corners[:, time + 1] + side // 2) / ratio).astype(int).T
+        corners[:, time] = np.clip(corners[:, time + 1] + np.round(motion[time, y, x] * ratio), 0, limit)
+    return corners
+
+
+def _hardness(
+    footage: Footage, texels: np.ndarray, corners: np.ndarray, side: int, rng: np.random.Generator
+) -> np.ndarray:
+    """How far the truth of each track is from its samples, and from the last truth where the vectors point."""
+    times = rng.integers(1, len(footage), (len(corners), PROBES))
+    probes = np.take_along_axis(corners, times[..., None] + 1, 1) + rng.integers(side, size=(*times.shape, 2))
+    samples = (probes / footage.ratio).astype(int)
+    columns, rows = samples[..., 0], samples[..., 1]
+    places = samples + 0.5 - footage.jitter[times]
+
+    def truth(times: np.ndarray, places: np.ndarray) -> np.ndarray:
+        pixels = (places * footage.ratio).clip(0, np.subtract(footage.display, 1)).astype(int)
+        return _green(footage.truths(texels)[times, pixels[..., 1], pixels[..., 0]])
+
+    right, last = truth(times, places), truth(times - 1, places + footage.motion(texels)[times, rows, columns])
+    aliasing = _green(footage.samples(texels)[times, 0, rows, columns]) - right
+    return (aliasing**2 + CHANGE_WEIGHT * (last - right) ** 2).mean(1)
+
+
+def _green(packed: np.ndarray) -> np.ndarray:
+    return (packed >> 10 & 1023) / WHITE
 
 
 def _variations(hdr: np.ndarray, rng: np.random.Generator, varied: bool) -> dict[str, np.ndarray]:

@@ -42,6 +42,7 @@ class Rehearsal(nn.Module):
 
     def forward(self, batch: Quick | Chunk, progress: Tensor) -> Tensor:
         if isinstance(batch, Chunk):
+            self._bank, self._chunks = torch.empty(0), 0  # it takes gigabytes
             return self.objective(batch, progress)
         if batch.chunk is not None:
             self._store(batch.chunk)
