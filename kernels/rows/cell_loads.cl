@@ -113,10 +113,11 @@ FUNCTION CellRow cell_row(PARAMETERS global float *cache, int x, int y, int coun
 // The five taps of each pixel share one patch, and the pixels of a row go through it side by side.
 APART void warp_history(Image image, global float *staging, full x, full y, const Cubic *cubic, Past *past) {
     ivec corners[2] = {CONVERT(ivec, floor(x)) - 2, CONVERT(ivec, floor(y)) - 2};
+    const real2 inner_taps = pair(x - floor(x), y - floor(y)) + cubic->nudge;
     TexelPairs soft[2], sharpening[2];
     ROLLED for (int i = 0; i < WIDTH; i++) {
         const Patch patch = patch_at(image, image.width, ((int *)corners)[i], ((int *)corners)[WIDTH + i], staging);
-        const float *inner = (const float *)&cubic->inner + i;
+        const float *inner = (const float *)&inner_taps + i;
         const float *before = (const float *)&cubic->before + i, *after = (const float *)&cubic->after + i;
         float8 middles[5], arms[5];
         EACH(j, 5) {

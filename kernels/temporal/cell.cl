@@ -136,17 +136,17 @@ FUNCTION Passage follow_motion(Frame frame, Place place, Surfaces surfaces) {
     return passage;
 }
 
-// The history's filter: a cubic without its corners, as five bilinear taps for each pixel. The inner tap lies `inner`
-// past the texel before the pixel's place, and the arms one texel before that texel and two after it. Each arm adds its
-// weight of its difference from the inner tap, so flat colour stays exact in halves. Pairs are x, y.
-STRUCT(Cubic, real2 inner; real2 before; real2 after;);
+// The history's filter: a cubic without its corners, as five bilinear taps for each pixel. The inner tap lies `nudge`
+// from the pixel's place, which stays a float so that a slow pan does not drift. The arms lie on the texels before and
+// after the two that it mixes. Each adds its weight of its difference from the inner tap, so flat colour stays exact in
+// halves. Pairs are x, y.
+STRUCT(Cubic, real2 nudge; real2 before; real2 after;);
 
 FUNCTION Cubic warp_taps(real2 fraction) {
     real2 rest = K(1.0f) - fraction, outer = K(TABLE_WARP_SHARPNESS) * fraction * rest, middle = K(1.0f) - outer;
-    real2 next = (K(-2.0f - TABLE_WARP_SHARPNESS) * fraction + K(3.0f + 2.0f * TABLE_WARP_SHARPNESS)) * fraction;
     real2 arm = outer * pair(y_of(middle), x_of(middle)) * both(K(1.0f) / (K(1.0f) - x_of(outer) * y_of(outer)));
     Cubic cubic;
-    cubic.inner = (next - K(TABLE_WARP_SHARPNESS)) * fraction / middle;
+    cubic.nudge = K(1.0f + 1.0f / TABLE_WARP_SHARPNESS) * (fraction - rest) * outer / middle;
     cubic.before = arm * rest;
     cubic.after = arm * fraction;
     return cubic;
@@ -386,7 +386,9 @@ FUNCTION real magnitude(real size, real middle) { return size / (size + middle);
 FUNCTION real faintness(real size) { return size / (size + K(TABLE_FAINT)); }
 FUNCTION real softsign(real value) { return value / (K(1.0f) + fabs(value)); }
 
-FUNCTION real4 from_levels(real4 stored) { return stored * K(255.0f / TABLE_HIDDEN_ZERO) - K(1.0f); }
+FUNCTION real4 from_levels(real4 stored, real trust) {
+    return stored * all4(K(255.0f / TABLE_HIDDEN_ZERO) * trust) - all4(trust);
+}
 
 // The cosine and sine of twice the angle of the cell's slope, fading to zero where it has none.
 FUNCTION real2 orientation(Cell cell) {
@@ -431,10 +433,10 @@ FUNCTION Inputs cell_features(INPUTS_PARAMETERS Filtered near, Cell cell, Past p
         GIVE_PART(FEATURE_EDGE, 2, sum2(squares) * per_strength)
     }
 
-    real4 carried = from_levels(past.hidden) * all4(trust);
+    real4 carried = from_levels(past.hidden, trust);
     GIVE2(FEATURE_HIDDEN, front(carried))
     GIVE2(FEATURE_MORE_HIDDEN, back(carried))
-    GIVE4(FEATURE_HIDDEN_AROUND, from_levels(past.hidden_around) * all4(trust))
+    GIVE4(FEATURE_HIDDEN_AROUND, from_levels(past.hidden_around, trust))
     GIVE(FEATURE_UNREST, K(TABLE_GAIN) * cell.unrest)
     GIVE(FEATURE_AGE, cell.age)
 
@@ -493,8 +495,8 @@ FUNCTION real4 sigmoid(real4 values) { return K(1.0f) / (K(1.0f) + exp2(K(-1.442
 FUNCTION Blended blend_cell(Filtered near, Cell cell, Past past, Outputs outputs) {
     Controls controls;
     NAME_CONTROLS
-    real4 trust = all4(cell.passage.trust), let_go = sigmoid(controls.forget);
-    real4 forget = K(1.0f) - trust + let_go * trust, keep = K(1.0f) - forget;
+    real4 trust = all4(cell.passage.trust), let_go = sigmoid(controls.forget) * trust;
+    real4 forget = K(1.0f) - trust + let_go, keep = K(1.0f) - forget;
     real4 correct = sigmoid(controls.correct);
     real4 gates = sigmoid(four(controls.follow, controls.gather, controls.clip, controls.clip));
     real4 resharpen = all4(softsign(controls.resharpen));
@@ -521,7 +523,7 @@ FUNCTION Blended blend_cell(Filtered near, Cell cell, Past past, Outputs outputs
         real4 old = past.soft.of[c] + change;
         if (CONTROL_CLIP == 1) change += all4(part(gates, 2)) * (min(max(old, low), high) - old);
         real4 trusted = past.soft.of[c] * trust;
-        real4 mixed = trusted + (keep * change + (forget * fresh - let_go * trusted));
+        real4 mixed = trusted + (keep * change + (forget * fresh - let_go * past.soft.of[c]));
 
         // No pixel goes beyond both the samples and what it had. So there are no rings, and no fireflies in HDR.
         real4 had = trusted + low * (K(1.0f) - trust), lowest = min(low, had), highest = max(high, had);

@@ -11,8 +11,8 @@ FUNCTION full encoded_light(full light, float gain) {
 
 // `scale` undoes the gain.
 FUNCTION full decoded_light(full encoded, float scale) {
-    full rest = max(1.0f - encoded, 1.0f - CURVE_TOP);
-    return min((0.5f * scale) / (rest * rest) - 0.5f * scale, 65504.0f);
+    full rest = 1.0f - encoded;
+    return min((0.5f * scale) / (rest * rest + 1e-12f) - 0.5f * scale, min(TABLE_BRIGHTEST * scale, 65504.0f));
 }
 
 // The same light under a gain that is `change` times as high.

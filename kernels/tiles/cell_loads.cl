@@ -113,7 +113,7 @@ FUNCTION Past load_past(PARAMETERS Place place, Passage passage) {
 
     Cubic cubic = warp_taps(passage.fraction);
     float2 before = (floor(FLOAT2(passage.x, passage.y)) - 0.5f) * texel, inner[2], low[2], high[2];
-    inner[0] = before + FLOAT2(widen(cubic.inner.x), widen(cubic.inner.y)) * texel;
+    inner[0] = (FLOAT2(widen(cubic.nudge.x), widen(cubic.nudge.y)) * texel - 0.5f * texel) + centre;
     inner[1] = inner[0] + texel;
     low[0] = before - texel;
     low[1] = before;

@@ -7,6 +7,12 @@ FUNCTION float4 nearest_halves(float4 values) {
     return FLOAT4(nearest_half(values.x), nearest_half(values.y), nearest_half(values.z), nearest_half(values.w));
 }
 
+// One colour channel. `change` is that of HDR's gain.
+FUNCTION float to_keep(float value, float change) {
+    if (HDR == 1) return nearest_half(regained(value, change));
+    return HALF_MATH == 0 ? nearest_half(value) : value;
+}
+
 FUNCTION void store_cell(PARAMETERS int x, int y, Blended blended) {
     float4 metered = SPLAT(1.0f);
 #ifdef USES_GAINS
@@ -15,9 +21,9 @@ FUNCTION void store_cell(PARAMETERS int x, int y, Blended blended) {
 #ifdef USES_NEXT_HISTORY
     EACH(p, 4) {
         float4 pixel = pixel_of(blended.picture, p);
-        if (HDR == 1)
-            pixel = FLOAT4(regained(pixel.x, metered.z), regained(pixel.y, metered.z), regained(pixel.z, metered.z), pixel.w);
-        STORE_IMAGE(next_history, 2 * x + p % 2, 2 * y + p / 2, HALF_MATH == 0 || HDR == 1 ? nearest_halves(pixel) : pixel);
+        if (HALF_MATH == 0) pixel.w = nearest_half(pixel.w);
+        pixel = FLOAT4(to_keep(pixel.x, metered.z), to_keep(pixel.y, metered.z), to_keep(pixel.z, metered.z), pixel.w);
+        STORE_IMAGE(next_history, 2 * x + p % 2, 2 * y + p / 2, pixel);
     }
     float4 remembered = TO_FLOAT4(blended.memory);
     STORE_IMAGE(next_memory, x, y, HALF_MATH == 0 ? nearest_halves(remembered) : remembered);
