@@ -4,7 +4,7 @@
 //          LEAD (rows before the job that feed its first), LAUNCH_HALO (rows past the band that later launches read)
 
 // Each job repeats a few rows to fill its rings, so strips go whole. The last are cut, to keep every core busy.
-#define SHORT_JOBS_PER_WORKER 4
+#define SHORT_JOBS_PER_WORKER (LEAD ? 4 : 16)
 #define MIN_JOB_ROWS (LEAD ? 64 : 16)
 
 kernel __attribute__((reqd_work_group_size(1, 1, 1))) void run(RESOURCE_PARAMETERS) {
