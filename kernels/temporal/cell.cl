@@ -278,7 +278,7 @@ STRUCT(Cell,
 
 FUNCTION Filtered filter_frame(Frame frame, Place place, Window window) {
     Filtered near;
-    if (FEATURE_WINDOW >= 0 || FEATURE_EDGE >= 0 || FEATURE_SURROUND >= 0) EACH(i, 4) {
+    if (FEATURE_EDGE >= 0 || FEATURE_SURROUND >= 0) EACH(i, 4) {
         Colours column;
         EACH(j, 4) column.of[j] = colour_at(window, i, j);
         near.lumas.of[i] = (channel_of(column, 0) + channel_of(column, 1) + channel_of(column, 2)) * K(1.0f / 3.0f);
@@ -409,10 +409,6 @@ FUNCTION Inputs cell_features(INPUTS_PARAMETERS Filtered near, Cell cell, Past p
 
     Inputs inputs;
     START_INPUTS
-    if (FEATURE_WINDOW >= 0) EACH(i, 4) {
-        real4 shapes = (near.lumas.of[i] - all4(level)) * all4(shape);
-        EACH(j, 4) GIVE_PART(FEATURE_WINDOW, 4 * j + i, part(shapes, j))
-    }
     if (FEATURE_SURROUND >= 0) {
         Surround around = cell.surround;
         real scale = visible * trust, size = around.size * scale, old_range = around.old_range * scale;

@@ -72,8 +72,7 @@ FEATURES = {
     "history_contrast": 1,
     "orientation": 2,  # of the cell's slope
     "edge": 3,  # the orientation and strength of the slopes between the 4x4 samples
-    "window": 16,  # the shape of those samples
-    "phase": 2,  # where the cell lies between them
+    "phase": 2,  # where the cell lies between those samples
     "density": 1,  # render pixels for each display pixel
     "hdr": 1,
     # Motion

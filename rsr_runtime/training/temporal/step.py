@@ -251,7 +251,6 @@ def describe(names: tuple[str, ...], cell: Cell, frame: Frame, state: State) -> 
         "history_contrast": lambda: _magnitude(_mean((old - old_level).abs()) * visible),
         "orientation": lambda: _orientation(old * visible, new * visible),
         "edge": lambda: _edge((_luma(cell.samples) - level[:, None]) * shape[:, None]),
-        "window": lambda: shape * (_luma(cell.samples).flatten(1, 2) - level),
         "phase": lambda: torch.cat([per_cell(2 * axis.fraction[:, 0, 0] - 1) for axis in (cell.across, cell.down)], 1),
         "density": lambda: per_cell(1 / (frame.ratio[:, :1] * frame.ratio[:, 1:])[:, :, None, None]),
         "hdr": lambda: per_cell(hdr),
