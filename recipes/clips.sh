@@ -26,6 +26,9 @@ for round in {0..9}; do
     openarena --scenes "${maps[first + 3]}" --render "$size"
     neverball --scenes "${levels[first + 3]}" --render "$size"
 done
+for ((map = 0; map < ${#maps[@]}; map += 2)); do # longer, and at 60 frames a second
+    openarena --scenes "${maps[map]}" --length 32 --first 300 --gap 150 --seed 1 --step-ms 16
+done
 
 # Seed 0 of the demo scene, and seed 1 of the three.js tool's own scenes, are test sets.
 rsr capture "$out/clips/scene" --clips 10 --seed 101 --display 320x180 --frames 24
@@ -33,6 +36,7 @@ rsr capture "$out/clips/scene" --clips 8 --seed 121 --display 320x180 --frames 2
 rest=(--display 256x144 --frames 32 --camera rest --frozen --ratio 2)
 rsr capture "$out/clips/scene" --clips 4 --seed 111 "${rest[@]}" --supersampling 4
 rsr capture "$out/clips/scene" --clips 4 --seed 131 "${rest[@]}" --lighting modern
+rsr capture "$out/clips/rests" --clips 16 --seed 141 "${rest[@]}" --display 320x180 --supersampling 4
 
 cd "$work/three"
 npm install

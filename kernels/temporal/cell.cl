@@ -91,8 +91,9 @@ FUNCTION Vector reprojected(Frame frame, full column, full row, full raw) {
     return moved;
 }
 
-// (x, y) is where the centre was, and `trust` how far the history there may be used at all.
-STRUCT(Passage, full x; full y; real2 fraction; real trust; real speed; real distance;);
+// (x, y) is where the centre was, and `trust` how far the history there may be used at all. `edges` are those of
+// depth and of motion.
+STRUCT(Passage, full x; full y; real2 fraction; real trust; real speed; real distance; real2 edges;);
 
 // Within a surface this interpolates. At an edge the nearer surface prevails, so that its outline moves with it.
 FUNCTION Passage follow_motion(Frame frame, Place place, Surfaces surfaces) {
@@ -114,11 +115,15 @@ FUNCTION Passage follow_motion(Frame frame, Place place, Surfaces surfaces) {
     full inverse = 1.0f / total;
     across *= inverse;
     down *= inverse;
+    full parting_x = fabs(surfaces.motion_x[0] - surfaces.motion_x[3]) + fabs(surfaces.motion_x[1] - surfaces.motion_x[2]);
+    full parting_y = fabs(surfaces.motion_y[0] - surfaces.motion_y[3]) + fabs(surfaces.motion_y[1] - surfaces.motion_y[2]);
     if (HAS_MOTION == 1) {
-        across = (across * frame.motion_scale_x + frame.motion_offset_x)
-            * (frame.display_motion == 1 ? 1.0f : ratio_x(frame));
-        down = (down * frame.motion_scale_y + frame.motion_offset_y)
-            * (frame.display_motion == 1 ? 1.0f : ratio_y(frame));
+        float pixels_x = frame.display_motion == 1 ? 1.0f : ratio_x(frame);
+        float pixels_y = frame.display_motion == 1 ? 1.0f : ratio_y(frame);
+        across = (across * frame.motion_scale_x + frame.motion_offset_x) * pixels_x;
+        down = (down * frame.motion_scale_y + frame.motion_offset_y) * pixels_y;
+        parting_x *= fabs(frame.motion_scale_x) * pixels_x;
+        parting_y *= fabs(frame.motion_scale_y) * pixels_y;
     }
     full travel = fabs(across) + fabs(down);
 
@@ -130,9 +135,17 @@ FUNCTION Passage follow_motion(Frame frame, Place place, Surfaces surfaces) {
     full trust = clamp(min(min(min(passage.x, passage.y), to_right), to_bottom), 0.0f, 1.0f) * (1.0f - frame.reset);
     if (HAS_REACTIVE == 1) trust *= clamp(1.0f - reactive * inverse, 0.0f, 1.0f);
     passage.trust = narrow(unless_over(travel, TABLE_MAX_MOTION, trust));
-    passage.speed = narrow(unless_over(travel, TABLE_MAX_MOTION, travel / (travel + TABLE_HALF_SPEED) * trust));
+
+    // The rest goes in pairs, which take one register each.
+    full speed = unless_over(travel, TABLE_MAX_MOTION, travel / (travel + TABLE_HALF_SPEED) * trust);
     full nearest = widen(sum4(shares * nearness)) * inverse;
-    passage.distance = narrow(unless_over(nearest, 2.0f, clamp(-TABLE_DISTANCE_PER_STOP * log2(nearest), 0.0f, 1.0f)));
+    full distance = unless_over(nearest, 2.0f, -TABLE_DISTANCE_PER_STOP * log2(nearest));
+    real2 remembered = clamp(pair(narrow(speed), narrow(distance)), both(K(0.0f)), both(K(1.0f)));
+    passage.speed = x_of(remembered);
+    passage.distance = y_of(remembered);
+    real2 edges = pair(narrow(unless_over(travel, TABLE_MAX_MOTION, widen(sum4(lead)))),
+                       narrow(unless_over(travel, TABLE_MAX_MOTION, min(parting_x + parting_y, TABLE_MAX_MOTION))));
+    passage.edges = edges / (edges + pair(K(TABLE_HALF_LEAD), K(TABLE_HALF_PARTING)));
     return passage;
 }
 
@@ -456,18 +469,21 @@ FUNCTION Inputs cell_features(INPUTS_PARAMETERS Filtered near, Cell cell, Past p
     GIVE(FEATURE_DENSITY, all_cells(K(stride_x(frame) * stride_y(frame))))
     GIVE(FEATURE_HDR, all_cells(K(HDR)))
 
-    real drift = all_cells(K(0.0f)), mean_error = drift, usual = K(2.0f) * cell.unrest + K(TABLE_CALM);
+    real drift = all_cells(K(0.0f)), hue_drift = drift, mean_error = drift, sums[4];
+    real usual = K(2.0f) * cell.unrest + K(TABLE_CALM);
     EACH_CHANNEL(c) {
-        real sum = sum4(cell.wide_error.of[c]);
-        drift += fabs(sum);
-        if (c < 3) mean_error += sum;
+        sums[c] = sum4(cell.wide_error.of[c]);
+        drift += fabs(sums[c]);
+        if (c < 3) mean_error += sums[c];
     }
+    EACH(c, 3) hue_drift += fabs(sums[c] - K(1.0f / 3.0f) * mean_error);
     mean_error *= K(0.25f) * third;
     GIVE(FEATURE_MEAN_ERROR, K(TABLE_GAIN) * mean_error)
     GIVE(FEATURE_ERROR_SIZE, cell.error_size / (cell.error_size + K(2.0f * TABLE_FAINT)))
     GIVE(FEATURE_SAMPLE_ERROR, faintness(sample_error))
     GIVE(FEATURE_MISMATCH, relative * sample_error)
     GIVE(FEATURE_DRIFT, shape * K(1.0f / 12.0f) * drift)
+    GIVE(FEATURE_HUE_DRIFT, shape * K(1.0f / 6.0f) * hue_drift)
     GIVE(FEATURE_SURPRISE, magnitude(cell.error_size, usual))
     GIVE(FEATURE_MEAN_SURPRISE, magnitude(fabs(mean_error), usual))
 
@@ -476,6 +492,8 @@ FUNCTION Inputs cell_features(INPUTS_PARAMETERS Filtered near, Cell cell, Past p
     GIVE(FEATURE_STILLNESS, trust * K(TABLE_CREEP) / (speed + K(TABLE_CREEP)))
     GIVE(FEATURE_SPEED_CHANGE, K(4.0f) * fabs(speed - part(past.memory, 2) * trust))
     GIVE(FEATURE_UNCOVERED, softsign(K(TABLE_UNCOVERING) * (cell.passage.distance - part(past.memory, 3))) * trust)
+    GIVE(FEATURE_DEPTH_EDGE, x_of(cell.passage.edges))
+    GIVE(FEATURE_MOTION_EDGE, y_of(cell.passage.edges))
     GIVE(FEATURE_WARP_BLUR, sum2(cell.passage.fraction * (K(1.0f) - cell.passage.fraction)) * (K(2.0f) * trust))
     return inputs;
 }
@@ -496,6 +514,7 @@ FUNCTION Blended blend_cell(Filtered near, Cell cell, Past past, Outputs outputs
     real4 correct = sigmoid(controls.correct);
     real4 gates = sigmoid(four(controls.follow, controls.gather, controls.clip, controls.clip));
     real4 resharpen = all4(softsign(controls.resharpen));
+    real4 contrast = all4(K(TABLE_MOST_CONTRAST) * softsign(controls.contrast));
 
     // A cubic B-spline is Catmull-Rom plus a sixth of its second derivative.
     real4 bend = all4(controls.bend);
@@ -513,6 +532,7 @@ FUNCTION Blended blend_cell(Filtered near, Cell cell, Past past, Outputs outputs
         // Summed apart and added once, since halves would round each small change to the history away.
         real4 change = past.sharpening.of[c], low = all4(part(near.low, c)), high = all4(part(near.high, c));
         if (CONTROL_RESHARPEN == 1) change += resharpen * past.sharpening.of[c];
+        if (CONTROL_CONTRAST == 1) change += contrast * (past.soft.of[c] - all4(mean(past.soft.of[c])));
         if (CONTROL_FOLLOW == 1) change += all4(part(gates, 0)) * cell.wide_error.of[c];
         if (CONTROL_CORRECT == 1) change += correct * cell.narrow_error.of[c];
         if (CONTROL_GATHER == 1) change += all4(part(gates, 1)) * cell.to_samples.of[c];

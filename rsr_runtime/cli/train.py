@@ -44,10 +44,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folders", metavar="FOLDER", nargs="+", type=Path, help="frame sets, clips or photos")
     parser.add_argument("-o", "--output", metavar="FILE", type=Path, required=True, help="the .safetensors to write")
     parser.add_argument("--force", action="store_true", help="replace an earlier model, or unfinished run, there")
-    start = parser.add_mutually_exclusive_group()
     usual = f"{DEFAULT_MODEL}, or {TEMPORAL_MODEL} on clips"
-    start.add_argument("--from", dest="start", metavar="M", help=f"the model to fine-tune (default: {usual})")
-    start.add_argument("--network", "--task", choices=NETWORKS, help="train this network from the start instead")
+    parser.add_argument("--from", dest="start", metavar="M", help=f"the model to fine-tune (default: {usual})")
+    parser.add_argument(
+        "--network", "--task", choices=NETWORKS, help="train this network from the start, or a temporal one --from M"
+    )
     parser.add_argument("--minutes", type=float, help=f"how long to train (default: {DEFAULT_MINUTES})")
     parser.add_argument("--steps", type=int, help="train for this many steps")
     parser.add_argument("--depth", action="store_true", help="give the model a depth input")
@@ -106,12 +107,18 @@ def run(args: argparse.Namespace) -> int:
 
 def _course(args: argparse.Namespace) -> tuple["Course[Any]", "Settings"]:
     from ..training.checkpoint import Settings
+    from ..training.temporal.networks import redesigned
     from .train_clips import ClipCourse
     from .train_frames import FrameCourse
 
     has_clips = not args.input and any(map(find_clips, args.folders))
-    args.start = args.start or (TEMPORAL_MODEL if has_clips else DEFAULT_MODEL)
-    start = None if args.network else load_model(args.start)
+    if not args.network:
+        args.start = args.start or (TEMPORAL_MODEL if has_clips else DEFAULT_MODEL)
+    start = load_model(args.start) if args.start else None
+    if start and args.network:
+        if NETWORKS[args.network] != "temporal":
+            raise InputError(f"--network {args.network} trains from the start; leave out either it or --from")
+        start = redesigned(start, args.network)
     task = start.task if start else NETWORKS[args.network]
     temporal = task == "temporal"
     if has_clips and not temporal:
@@ -145,7 +152,7 @@ def _named_options(args: argparse.Namespace) -> dict[str, Any]:
     """What a command must repeat to resume a run. Its files may have moved since."""
     given = vars(args).keys() - {"folders", "output", "force", "start"}
     named = {name: getattr(args, name) for name in given if getattr(args, name) != args.default_of(name)}
-    if not args.network:
+    if args.start:
         named["start"] = Path(args.start).name
     return named | {name: Path(named[name]).name for name in ("teacher", "hold_back") if name in named}
 

@@ -7,7 +7,6 @@ from typing import Any, BinaryIO
 import numpy as np
 import torch
 
-from ..errors import InputError
 from ..frames.colour import encode_hdr
 from ..model import load_model
 from ..quality.baseline import BASELINE_NAMES, baseline

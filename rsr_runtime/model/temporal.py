@@ -27,6 +27,10 @@ class Constants(NamedTuple):
     creep: float = 0.005  # the speed, about 0.02 pixels a frame, at which a cell counts as half still
     distance_per_stop: float = 0.0693
     uncovering: float = 40.0
+    half_lead: float = 0.4  # that of two samples which are a tenth nearer than the others
+    half_parting: float = 2.0  # display pixels a frame, along both diagonals
+    # Controls
+    most_contrast: float = 0.25
     # Memory
     ageing: float = 1 / 8
     unrest_rate: float = 1 / 16
@@ -62,6 +66,7 @@ FEATURES = {
     "sample_error": 1,  # its size at the four samples, before they are spread
     "mismatch": 1,  # that size, relative to the local contrast
     "drift": 1,  # the size of its mean colour, likewise
+    "hue_drift": 1,  # and of that colour less its luma: aliasing is mostly grey, and an effect seldom is
     "surprise": 1,  # its size beside the unrest: a spark is a surprise, and moiré is none
     "mean_surprise": 1,
     "surround": 6,  # at all 4x4 samples: its mean, size, relative size, the history's contrast, and slip in x and y
@@ -81,6 +86,8 @@ FEATURES = {
     "stillness": 1,  # tells a rest from the slowest pan
     "speed_change": 1,  # shows where a thin mover was
     "uncovered": 1,  # the change of distance
+    "depth_edge": 1,  # among the middle four samples
+    "motion_edge": 1,
     "warp_blur": 1,
     # What the last frame left
     "unrest": 1,  # the error's usual size
@@ -97,6 +104,7 @@ CONTROLS = {
     "gather": 1,  # how far each pixel moves to the samples that fell near it
     "clip": 1,  # how far the history moves into the range of the samples
     "resharpen": 1,  # of the warp
+    "contrast": 1,  # of the history, within the cell
     "sharpen": 4,  # from a B-spline through Catmull-Rom to as far beyond
     "bend": 1,  # these six add the frame's second derivatives, which turn its filter to lie along an edge
     "stretch": 1,

@@ -1,5 +1,6 @@
 """`rsr train` on clips, and the footage that it plays."""
 
+import dataclasses
 import json
 import os
 import shutil
@@ -10,15 +11,18 @@ import numpy as np
 import pytest
 import torch
 from support import refusal, rsr, run, sample_frame
+from temporal_support import played, random_temporal_model, rough_frames
 
 from rsr_runtime import Clip, ClipRecorder
+from rsr_runtime.errors import InputError
 from rsr_runtime.model import load_model, write_model
+from rsr_runtime.model.temporal import CONTROLS, channels
 from rsr_runtime.training.graph_network import GraphNetwork
 from rsr_runtime.training.temporal import rehearsal, scoring
 from rsr_runtime.training.temporal.art import Atlas
 from rsr_runtime.training.temporal.dataset import load_clips
 from rsr_runtime.training.temporal.made_up import MadeUp
-from rsr_runtime.training.temporal.networks import untrained_model
+from rsr_runtime.training.temporal.networks import redesigned, untrained_model
 from rsr_runtime.training.temporal.objective import Objective
 from rsr_runtime.training.temporal.script import long_shots
 from rsr_runtime.training.temporal.step import as_picture, empty_state, gather
@@ -149,6 +153,8 @@ def test_bad_clips_are_named_and_skipped_and_hdr_ones_train(tmp_path, caplog, ca
         ((".", "--from", "temporal-fast"), "holds no clips"),
         (("clips", "--teacher", "balanced"), "single-frame"),
         (("clips", "--widths", 8), "keeps its shape"),
+        (("clips", "--network", "temporal-fast", "--from", "balanced"), "1x1 layers"),
+        (("clips", "--network", "fast", "--from", "temporal-fast"), "trains from the start"),
         (("clips", "--crop", 33), "even"),
         (("clips", "--shares", 1, 2), "one number for each"),
     ],
@@ -207,6 +213,21 @@ def test_rehearsed_cells_give_the_gradient_through_time(atlas, monkeypatch):
         rehearsal.Rehearsal(Objective(network, 6, 32, compiled=False))(batch, torch.zeros(())).backward()
         gradients.append(torch.cat([parameter.grad.flatten() for parameter in network.parameters()]))
     assert (gradients[1] - gradients[0]).norm() < 0.3 * gradients[0].norm(), "border cells and chance make the rest"
+
+
+def test_a_model_takes_a_design_with_more_features_and_starts_with_its_own_picture():
+    fast, calls = load_model("temporal-fast"), rough_frames((12, 10))
+    grown = redesigned(fast, "temporal-balanced")
+    assert set(grown.features) > set(fast.features) and "bend" not in grown.controls
+    weights = {name: each.copy() for name, each in fast.nodes[-1].weights.items()}
+    for each in weights.values():
+        each[channels(fast.controls, CONTROLS)["bend"]] = 0
+    unbent = dataclasses.replace(fast, nodes=(*fast.nodes[:-1], dataclasses.replace(fast.nodes[-1], weights=weights)))
+    np.testing.assert_allclose(*(played(model, (24, 20), calls)[0] for model in (grown, unbent)), atol=2e-3)
+    with pytest.raises(InputError, match="1x1 layers"):
+        redesigned(random_temporal_model("graph"), "temporal-fast")
+    assert train("--network", "temporal-balanced", "--from", "temporal-fast", "--steps", 1) == 0
+    assert load_model(MODEL).features == grown.features
 
 
 @pytest.mark.parametrize("name", ["temporal-fast", "temporal-balanced"])

@@ -79,6 +79,7 @@ class Cell(NamedTuple):
     y: Tensor
     speed: Tensor  # from 0 at rest towards 1
     distance: Tensor
+    edges: Tensor  # Bx2xHxW: of depth and of motion, from 0 towards 1
     memory: Tensor
     hidden: Tensor
 
@@ -124,7 +125,7 @@ def gather(frame: Frame, state: State) -> Cell:
     smooth_rows, bent_rows = across.cubic(samples)
     enlarged, bend_y = (each.flatten(2, 3) for each in down.cubic(smooth_rows))
 
-    motion, trust, distance = _follow_foreground(frame, across, down)
+    motion, trust, distance, edges = _follow_foreground(frame, across, down)
     x, y = motion[:, :1] + (2 * steps(columns, motion) + 1), motion[:, 1:] + (2 * steps(rows, motion) + 1)[:, None]
     to_edge = torch.minimum(torch.minimum(x, 2 * columns - x), torch.minimum(y, 2 * rows - y))
     trust = trust * to_edge.clamp(0, 1)
@@ -166,13 +167,14 @@ def gather(frame: Frame, state: State) -> Cell:
         y=y,
         speed=travel / (travel + K.half_speed) * trust,
         distance=distance,
+        edges=edges,
         memory=bilinear(state.memory.detach(), x / 2, y / 2)[:, :, 0],
         hidden=bilinear(state.hidden, x / 2, y / 2)[:, :, 0] * trust,
     )
 
 
-def _follow_foreground(frame: Frame, across: Axis, down: Axis) -> tuple[Tensor, Tensor, Tensor]:
-    """Each cell's motion in display pixels, trust and distance, from the middle four samples.
+def _follow_foreground(frame: Frame, across: Axis, down: Axis) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """Each cell's motion in display pixels, trust, distance and edges, from the middle four samples.
 
     Within a surface this interpolates. At an edge the nearer surface prevails, so that its outline moves with it.
     """
@@ -185,7 +187,11 @@ def _follow_foreground(frame: Frame, across: Axis, down: Axis) -> tuple[Tensor, 
     motion = motion * frame.ratio[:, :, None, None]
     usable = motion.abs().sum(1, keepdim=True) <= K.max_motion
     trust = usable * (1 - reactive) * (1 - frame.reset[:, None, None, None])
-    return torch.where(usable, motion, 0.0), trust, (-K.distance_per_stop * nearness.log2()).clamp(0, 1)
+    distance = (-K.distance_per_stop * nearness.log2()).clamp(0, 1)
+    top_left, top_right, bottom_left, bottom_right = surfaces[:, 2:].unbind(2)
+    parting = ((top_left - bottom_right).abs() + (top_right - bottom_left).abs()) * frame.ratio[:, :, None, None]
+    edges = _magnitude(lead.sum(2), K.half_lead), _magnitude(parting.sum(1, keepdim=True), K.half_parting)
+    return torch.where(usable, motion, 0.0), trust, distance, torch.where(usable, torch.cat(edges, 1), 0.0)
 
 
 def _at_samples(history: Tensor, x: Tensor, y: Tensor, across: Axis, down: Axis, side: int) -> Tensor:
@@ -223,6 +229,10 @@ def describe(names: tuple[str, ...], cell: Cell, frame: Frame, state: State) -> 
     def outside() -> Tensor:
         return _size(history - history.clamp(mixture.low, mixture.high)) * (trust * visible)
 
+    def hue_drift() -> Tensor:
+        colour = wide_error[:, :3].mean(2, keepdim=True)
+        return 2 * shape * _size(colour - _luma(colour)[:, None])
+
     def hidden_around() -> Tensor:
         reach = (2 * steps(2, trust) - 1) * K.hidden_reach
         x, y = cell.x[:, None] / 2 + reach.view(1, 2, 1, 1), cell.y[:, None] / 2 + reach.view(2, 1, 1, 1)
@@ -242,6 +252,7 @@ def describe(names: tuple[str, ...], cell: Cell, frame: Frame, state: State) -> 
         "sample_error": lambda: _magnitude(sample_error),
         "mismatch": lambda: relative * sample_error,
         "drift": lambda: shape * _size(wide_error.mean(2, keepdim=True)),
+        "hue_drift": hue_drift,
         "surprise": lambda: _magnitude(error_size, 2 * unrest + K.calm),
         "mean_surprise": lambda: _magnitude(mean_error.abs(), 2 * unrest + K.calm),
         "surround": lambda: _surround(cell, state, visible, colour_range),
@@ -259,6 +270,8 @@ def describe(names: tuple[str, ...], cell: Cell, frame: Frame, state: State) -> 
         "stillness": lambda: trust * K.creep / (speed + K.creep),
         "speed_change": lambda: 4 * (speed - last_speed).abs(),
         "uncovered": lambda: functional.softsign(K.uncovering * (cell.distance - cell.memory[:, 3:])) * trust,
+        "depth_edge": lambda: cell.edges[:, :1],
+        "motion_edge": lambda: cell.edges[:, 1:],
         "warp_blur": lambda: 2 * (_parabola(cell.x) + _parabola(cell.y)) * trust,
         "unrest": lambda: K.gain * unrest,
         "age": lambda: age,
@@ -321,6 +334,9 @@ def blend(mixture: Mixture, controls: dict[str, Tensor]) -> tuple[Tensor, Tensor
     old = mixture.history
     if "resharpen" in raw:
         old = torch.addcmul(old, functional.softsign(raw["resharpen"]), old - mixture.soft_history)
+    if "contrast" in raw:
+        detail = mixture.soft_history - mixture.soft_history.mean(2, keepdim=True)
+        old = torch.addcmul(old, K.most_contrast * functional.softsign(raw["contrast"]), detail)
     changes: dict[str, Callable[[], Tensor]] = {
         "follow": lambda: mixture.wide_error,
         "correct": lambda: mixture.narrow_error,
