@@ -12,7 +12,7 @@ from rsr_runtime import Clip, Upscaler
 from rsr_runtime.backends.opencl.devices import Device, choose_device
 from rsr_runtime.model import load_model, write_model
 from rsr_runtime.plan import Variant
-from rsr_runtime.runtime.tolerance import HISTORY, compare
+from rsr_runtime.runtime.tolerance import HISTORY, Tolerance, compare
 from rsr_runtime.training.temporal.player import Player
 
 FUSED = [("opencl", "rows"), ("opencl", "tiles"), ("glsl", "tiles")]
@@ -91,8 +91,9 @@ def test_hdr_with_alpha_a_mask_and_sharpening_that_stays_out_of_the_history(back
     mixed = [call | {"frame": covered(call["frame"])} for call in calls]
     expected, _ = played(random_temporal_model(), (47, 39), mixed, hdr=True, sharpness=0.6)
     with upscaler("chain", backend, shape, hdr=True, alpha=alpha, sharpness=0.6, output_size=(47, 39)) as upscale:
-        sharpened = HISTORY._replace(largest=1)  # sharpening magnifies one step of the history's rounding
-        assert_matches(shown(covered(last_picture(upscale, calls))), shown(expected), sharpened)
+        # llvmpipe rounds what it filters from the hidden bytes to bytes again, and sharpening magnifies that.
+        tolerance = Tolerance(2, 0.1) if backend == "glsl" else HISTORY
+        assert_matches(shown(covered(last_picture(upscale, calls))), shown(expected), tolerance)
 
 
 @pytest.mark.parametrize("backend", ["opencl", "glsl"])
