@@ -9,6 +9,7 @@ from torch.nn import functional
 Loss = Callable[[Tensor, Tensor], Tensor]
 
 PAPER_WEIGHT = 6
+DARKEST = 0.02  # of a crop's mean, so that no gain is huge
 LEAST_ERROR = 255.0**-2  # one level: a frame that bicubic gets right must not outweigh all the others
 
 
@@ -31,6 +32,14 @@ def _is_bare(target: Tensor) -> Tensor:
 def logarithmic(output: Tensor, target: Tensor) -> Tensor:
     """Each crop's PSNR, but for sign and scale. Of two exposures that are as likely, it picks one, not their mean."""
     return ((output - target).square().mean(dim=(1, 2, 3)) + LEAST_ERROR).log().mean()
+
+
+def logarithmic_and_detail(output: Tensor, target: Tensor) -> Tensor:
+    """In low light a wrong exposure hides noise from PSNR. So slopes count too, at the target's exposure."""
+    brightness, wanted = (each.mean(dim=(2, 3), keepdim=True).clamp(min=DARKEST) for each in (output, target))
+    exposed = output * (wanted / brightness)
+    down, across = (logarithmic(exposed.diff(dim=dim), target.diff(dim=dim)) for dim in (2, 3))
+    return logarithmic(output, target) + (down + across) / 2
 
 
 def root_mean_square(output: Tensor, target: Tensor) -> Tensor:
@@ -67,6 +76,7 @@ def warm_up_loss(output: Tensor, target: Tensor, reconstruction: Tensor, pixels:
 
 LOSSES: dict[str, Loss] = {
     "log": logarithmic,
+    "log+detail": logarithmic_and_detail,
     "rms": root_mean_square,
     "l1": functional.l1_loss,
     "l2": functional.mse_loss,

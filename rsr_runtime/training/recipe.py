@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ..errors import InputError
 
-LOSS_NAMES = ("relative", "rms", "log", "l1", "l2", "outlier", "outlier+colour")
+LOSS_NAMES = ("relative", "rms", "log", "log+detail", "l1", "l2", "outlier", "outlier+colour")
 FORMS = ("plain", "convrep", "convrep-merged")
 RISE = 0.02
 MOST_EXPOSURE_JITTER = 4

@@ -184,7 +184,7 @@ def test_two_processes_train_together(frames, output, tmp_path):
         "--network syenet-x4 --bfloat16",
         "--network syenet-isp --masked-warm-up 0.3 --loss outlier+colour",
         "--network syenet-lowlight --masked-warm-up 0.3 --form convrep-merged",
-        "--network syenet-lowlight --loss log --exposure-jitter 0.5",
+        "--network syenet-lowlight --loss log+detail --exposure-jitter 0.5",
     ],
 )
 def test_every_network_and_recipe_learns(options, frames, output, tmp_path, capsys):

@@ -91,3 +91,12 @@ def test_the_relative_loss_weighs_by_the_frames_baseline_and_by_bare_paper():
 
     assert [loss(rough, 0.01), loss(rough, 0.04), loss(paper, 0.01)] == pytest.approx([1, 0.25, 6], rel=0.01)
     assert np.isfinite(loss(paper, 0.0))
+
+
+def test_the_detail_loss_sees_noise_that_a_wrong_exposure_hides():
+    generator = torch.Generator().manual_seed(0)
+    target = torch.linspace(0.2, 0.8, 32).expand(1, 3, 32, 32)
+    dim, noisy = 0.7 * target, 0.7 * target + 0.02 * torch.randn(target.shape, generator=generator)
+    plain, detailed = (losses.LOSSES[name] for name in ("log", "log+detail"))
+    assert plain(noisy, target) - plain(dim, target) < 0.05
+    assert detailed(noisy, target) - detailed(dim, target) > 3
