@@ -514,7 +514,7 @@ FUNCTION Blended blend_cell(Filtered near, Cell cell, Past past, Outputs outputs
     real4 correct = sigmoid(controls.correct);
     real4 gates = sigmoid(four(controls.follow, controls.gather, controls.clip, controls.clip));
     real4 resharpen = all4(softsign(controls.resharpen));
-    real4 contrast = all4(K(TABLE_MOST_CONTRAST) * softsign(controls.contrast));
+    real4 contrast = all4(K(TABLE_MOST_CONTRAST) * cell.passage.speed * softsign(controls.contrast));
 
     // A cubic B-spline is Catmull-Rom plus a sixth of its second derivative.
     real4 bend = all4(controls.bend);

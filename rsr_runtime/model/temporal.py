@@ -30,7 +30,7 @@ class Constants(NamedTuple):
     half_lead: float = 0.4  # that of two samples which are a tenth nearer than the others
     half_parting: float = 2.0  # display pixels a frame, along both diagonals
     # Controls
-    most_contrast: float = 0.25
+    most_contrast: float = 0.375
     # Memory
     ageing: float = 1 / 8
     unrest_rate: float = 1 / 16
@@ -104,7 +104,7 @@ CONTROLS = {
     "gather": 1,  # how far each pixel moves to the samples that fell near it
     "clip": 1,  # how far the history moves into the range of the samples
     "resharpen": 1,  # of the warp
-    "contrast": 1,  # of the history, within the cell
+    "contrast": 1,  # of the history within the cell, where it moves
     "sharpen": 4,  # from a B-spline through Catmull-Rom to as far beyond
     "bend": 1,  # these six add the frame's second derivatives, which turn its filter to lie along an edge
     "stretch": 1,

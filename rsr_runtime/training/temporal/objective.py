@@ -14,7 +14,8 @@ from .streams import Chunk
 # The floors keep the logarithms from chasing windows that are already near perfect.
 FLOOR_RECORDED, FLOOR_MADE_UP, OVERSHOOT_FLOOR = 4e-4, 1.5e-4, 5e-6
 OVERSHOOT_RECORDED, OVERSHOOT_MADE_UP = 0.01, 0.15  # more on game frames would cost sharpness
-STEADINESS_MOVING, STEADINESS_SETTLING, STEADINESS_SETTLED = 0.15, 2.0, 20.0
+STEADINESS_MOVING, STEADINESS_SETTLING = 0.15, 2.0
+SETTLED_RECORDED, SETTLED_MADE_UP = 80.0, 20.0  # more on made-up shots would hold on to what blinks in them
 SETTLING_FRAMES = 24
 LIGHT_WEIGHT, LIGHT_BLOCK = 6.0, 7
 BORDER = 2  # pixels, whose neighbours' history the window lacks
@@ -88,7 +89,8 @@ def _steadiness(chunk: Chunk) -> Tensor:
     """What a change of a pixel's error weighs, as windows follow the motion. It is most after a long rest."""
     truth = inside(chunk.truth)
     unchanged = (truth.amax(0) == truth.amin(0)).all(1, keepdim=True)
-    at_rest = torch.where(chunk.time < SETTLING_FRAMES, STEADINESS_SETTLING, STEADINESS_SETTLED) * chunk.resting
+    settled = torch.where(chunk.made_up, SETTLED_MADE_UP, SETTLED_RECORDED)
+    at_rest = torch.where(chunk.time < SETTLING_FRAMES, STEADINESS_SETTLING, settled) * chunk.resting
     return (STEADINESS_MOVING + at_rest[..., None, None, None] * unchanged) * (chunk.time > 0)[..., None, None, None]
 
 

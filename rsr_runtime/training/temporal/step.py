@@ -54,6 +54,7 @@ class Mixture(NamedTuple):
     near_samples: Tensor  # summed with the narrow weights, which add up to the coverage
     soft_history: Tensor  # from one tap, which cannot ring
     history: Tensor
+    moving_detail: Tensor  # that tap less the cell's mean, times the speed. At rest a bias in it would add up for ever
     wide_error: Tensor
     narrow_error: Tensor
 
@@ -130,6 +131,7 @@ def gather(frame: Frame, state: State) -> Cell:
     to_edge = torch.minimum(torch.minimum(x, 2 * columns - x), torch.minimum(y, 2 * rows - y))
     trust = trust * to_edge.clamp(0, 1)
     travel = (motion + frame.pan).abs().sum(1, keepdim=True)
+    speed = travel / (travel + K.half_speed) * trust
     soft_history, history = warp(state.history, x[:, None], y[:, None])
 
     # Comparing at the samples' own places tells real change from detail that lies between them.
@@ -154,6 +156,7 @@ def gather(frame: Frame, state: State) -> Cell:
         near_samples=narrow(middle),
         soft_history=soft_history,
         history=history,
+        moving_detail=(soft_history - soft_history.mean(2, keepdim=True)) * speed[:, None],
         wide_error=down.wide(across.wide(errors)).flatten(2, 3),
         narrow_error=narrow(errors),
     )
@@ -165,7 +168,7 @@ def gather(frame: Frame, state: State) -> Cell:
         errors=errors.flatten(2, 3),
         x=x,
         y=y,
-        speed=travel / (travel + K.half_speed) * trust,
+        speed=speed,
         distance=distance,
         edges=edges,
         memory=bilinear(state.memory.detach(), x / 2, y / 2)[:, :, 0],
@@ -335,8 +338,7 @@ def blend(mixture: Mixture, controls: dict[str, Tensor]) -> tuple[Tensor, Tensor
     if "resharpen" in raw:
         old = torch.addcmul(old, functional.softsign(raw["resharpen"]), old - mixture.soft_history)
     if "contrast" in raw:
-        detail = mixture.soft_history - mixture.soft_history.mean(2, keepdim=True)
-        old = torch.addcmul(old, K.most_contrast * functional.softsign(raw["contrast"]), detail)
+        old = torch.addcmul(old, K.most_contrast * functional.softsign(raw["contrast"]), mixture.moving_detail)
     changes: dict[str, Callable[[], Tensor]] = {
         "follow": lambda: mixture.wide_error,
         "correct": lambda: mixture.narrow_error,
