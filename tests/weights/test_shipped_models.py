@@ -49,7 +49,7 @@ def test_game_models_beat_bicubic(name, most_macs, floors, capsys, monkeypatch):
     [
         ("syenet-x2", "photos/Set5", (33.67, 0.9303), 36.3),
         ("syenet-x4", "photos/Set5", (28.43, 0.8111), 30.0),
-        ("syenet-lowlight", "lowlight/LOL/eval15", (7.77, 0.195), 20.4),
+        ("syenet-lowlight", "lowlight/LOL/eval15", (7.77, 0.195), 20.5),
     ],
 )
 def test_photo_models_reach_their_floors_by_the_published_protocol(name, folder, baseline, floor, capsys):
