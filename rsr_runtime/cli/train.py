@@ -76,6 +76,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     recipe.add_argument("--exposure-jitter", type=float, metavar="STOPS", help="for syenet-lowlight")
     recipe.add_argument("--teacher", metavar="M", help="distil from this model")
     recipe.add_argument("--bfloat16", action="store_true", default=None, help="faster where the processor has it")
+    recipe.add_argument("--keep", choices=("best", "last"), help="which weights to write (default: the best held back)")
     recipe.add_argument("--seed", type=int)
     options.add_depth_options(parser)
     parser.set_defaults(default_of=parser.get_default)

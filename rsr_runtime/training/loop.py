@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import math
 import signal
 import threading
 import time
@@ -142,7 +143,8 @@ class TrainingLoop(ABC):
 
     def _keep_if_best(self) -> None:
         score = self._score()
-        if score > self.run.best_score:
+        to_beat = -math.inf if self._recipe.keep == "last" else self.run.best_score
+        if score > to_beat:
             self.run.best_score, self._best = score, copy.deepcopy(self._network.state_dict())
         latest = copy.deepcopy(self._network.state_dict())
         self._network.load_state_dict(self._best)

@@ -34,6 +34,7 @@ class Recipe:
     grey_ties: bool = False  # tie a new network's channels, so that grey stays grey
     reach: int = 8  # clips: the frames in a step, and so how far back the gradient reaches
     steps_for_each_chunk: int = 1  # clips: over 1, steps rehearse stored cells, and play new frames this seldom
+    keep: str = "best"  # on the held-back data, or "last"
     exposure_jitter: float = 0.0  # low light: the deviation of the inputs' exposure, in stops
 
     def __post_init__(self) -> None:

@@ -130,6 +130,13 @@ def test_a_run_that_only_does_harm_returns_its_start(frames, output):
         assert all(levels_apart(trained.weights[key], array) < 1e-6 for key, array in start.weights.items())
 
 
+def test_the_last_weights_can_be_kept_though_they_score_less(frames, output, capsys):
+    assert rsr("train", frames, "--from", "fast", "--steps", 4, "--rate", 0.3, "--keep", "last", "-o", output) == 0
+    assert re.search(r"-[\d.]+ over before", capsys.readouterr().out)
+    trained, start = (load_model(each).nodes[0].weights["weight"] for each in (output, "fast"))
+    assert levels_apart(trained, start) > 0.01
+
+
 def test_ctrl_c_keeps_a_model_and_the_same_command_resumes(frames, output, monkeypatch, capsys):
     real, steps = trainer.Trainer._step, []
 

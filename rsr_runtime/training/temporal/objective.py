@@ -13,11 +13,12 @@ from .streams import Chunk
 
 # The floors keep the logarithms from chasing windows that are already near perfect.
 FLOOR_RECORDED, FLOOR_MADE_UP, OVERSHOOT_FLOOR = 4e-4, 1.5e-4, 5e-6
-OVERSHOOT_RECORDED, OVERSHOOT_MADE_UP = 0.01, 0.15  # more on game frames would cost sharpness
+OVERSHOOT_RECORDED, OVERSHOOT_MADE_UP = 0.01, 0.3  # more on game frames would cost sharpness
 STEADINESS_MOVING, STEADINESS_SETTLING = 0.15, 2.0
 SETTLED_RECORDED, SETTLED_MADE_UP = 80.0, 20.0  # more on made-up shots would hold on to what blinks in them
 SETTLING_FRAMES = 24
 LIGHT_WEIGHT, LIGHT_BLOCK = 6.0, 7
+GLOW_WEIGHT, GLOW_END = 0.1, 1.02  # just past the top of the curve
 BORDER = 2  # pixels, whose neighbours' history the window lacks
 FIRST_FRAMES, FIRST_FRAMES_WEIGHT = 3, 0.4  # shots start far more often than a game cuts
 
@@ -76,6 +77,7 @@ def loss(pictures: Tensor, chunk: Chunk) -> tuple[Tensor, Tensor, Tensor]:
     # Squared error alone would rather dim a small light than misplace it.
     light = functional.avg_pool2d(inside(pictures - chunk.truth).flatten(0, 1), LIGHT_BLOCK, ceil_mode=True)
     lost_light = LIGHT_WEIGHT * chunk.made_up * _mean_square(light.unflatten(0, error.shape[:2]))
+    lost_light = lost_light + GLOW_WEIGHT * chunk.made_up * chunk.frames.hdr * _glow_error(pictures, chunk.truth)
     floor = torch.where(chunk.made_up, FLOOR_MADE_UP, FLOOR_RECORDED) * floor_scale
     squares = _mean_square(error) + flicker + lost_light + floor
     overshoot = _overshoot(whole, truth) + OVERSHOOT_FLOOR * floor_scale
@@ -92,6 +94,11 @@ def _steadiness(chunk: Chunk) -> Tensor:
     settled = torch.where(chunk.made_up, SETTLED_MADE_UP, SETTLED_RECORDED)
     at_rest = torch.where(chunk.time < SETTLING_FRAMES, STEADINESS_SETTLING, settled) * chunk.resting
     return (STEADINESS_MOVING + at_rest[..., None, None, None] * unchanged) * (chunk.time > 0)[..., None, None, None]
+
+
+def _glow_error(picture: Tensor, truth: Tensor) -> Tensor:
+    """Nearly in stops. A tone map shows all highlights alike, but bloom shows how much light each has."""
+    return _mean_square(inside((GLOW_END - picture) / (GLOW_END - truth)).log())
 
 
 def _overshoot(picture: Tensor, truth: Tensor) -> Tensor:

@@ -14,7 +14,8 @@ from .art import ROWS, SIDE, Random, log_uniform
 
 RATIOS = (1, 1.3, 1.5, 1.5, 1.7, *[2] * 10, 2.5, 3)
 HDR_SHARE = 0.25
-MEAN_LONG_SHOT = 80  # frames past the first 40; a network can ruin a still picture too slowly for short shots to show
+# A network can ruin a still picture too slowly for short shots to show. These are mean frames past the first 40.
+LONG_SHOT, VERY_LONG_SHOT, VERY_LONG_SHARE = 80, 700, 0.06
 VECTOR_ERROR = 0.018  # display pixels a frame. Real vectors are a little wrong, so no moving history is good for ever
 NEVER = 1 << 20
 Columns = dict[str, np.ndarray]
@@ -53,7 +54,7 @@ LAMPS = Kind(("lamps",), bright=1, aligned=0.7, has_vectors=1)
 MOVER = Kind(("shapes", "shapes", "leaves", "bars", "wires"), textured=0.6, speed=(0.1, 5), has_vectors=1)
 BRIGHT_MOVER = Kind(("lamps", "shapes", "shapes", "wires"), bright=1, speed=(0.3, 5), has_vectors=1)
 SCROLLING_PRINT = Kind(
-    ("print",), bright=0.4, dark=0.4, aligned=0.8, speed=(0.7, 4), has_vectors=0.2, vectors_miss_speed=1
+    ("print",), bright=0.4, dark=0.4, aligned=0.8, speed=(0.7, 3.5), has_vectors=0.2, vectors_miss_speed=1
 )
 SHADOW = Kind(("clouds", "shapes", "tiles"), dark=1, opacity=(0.25, 0.8), speed=(0.3, 4), noisy=0.15)
 SMOKE = Kind(("clouds",), textured=1, opacity=(0.3, 1.6), speed=(0.5, 4))
@@ -94,7 +95,7 @@ LONG_SCENES = (
     Scene(0.08, 0.7, (TEXTURE,), (*PATTERNS, RAILINGS), (*PASSING, BRIGHT_MOVER)),
 )
 ACTION_SCENES = (
-    Scene(0.25, 0.7, (FLAT, *PLAIN_BACKDROP), front=(SCROLLING_PRINT,)),
+    Scene(0.45, 0.6, (FLAT, *PLAIN_BACKDROP), front=(SCROLLING_PRINT,)),
     Scene(0.06, 0.6, (SLIDING,)),
     Scene(0.27, 0.8, PLAIN_BACKDROP, front=PASSING),
     Scene(0.04, 1, PLAIN_BACKDROP, (RAILINGS,)),
@@ -118,7 +119,8 @@ def action_shots(count: int, pieces: int, rng: Random) -> Columns:
 
 def long_shots(count: int, pieces: int, rng: Random) -> Columns:
     """Rests and slow pans."""
-    length = 40 + rng.exponential(MEAN_LONG_SHOT, count).astype(int)
+    means = np.where(rng.random(count) < VERY_LONG_SHARE, VERY_LONG_SHOT, LONG_SHOT)
+    length = 40 + rng.exponential(means).astype(int)
     return _shots(LONG_SCENES, length, log_uniform(rng, 0.003, 0.6, count), pieces, rng)
 
 

@@ -24,7 +24,7 @@ from .streams import Chunk, Source, chunks
 
 log = logging.getLogger(__name__)
 
-ACTION_SHARE, LONG_SHARE = 0.22, 0.18  # of the streams; the rest play the clips
+ACTION_SHARE, LONG_SHARE = 0.25, 0.18  # of the streams; the rest play the clips
 QUICK_SHARE = 0.5  # of a run
 CHUNKS_A_MINUTE, CHUNKS_A_MINUTE_ON_A_GPU = 200, 2000  # roughly
 MOST_SHOTS, MOST_PIECES, MOST_STILLS = 60_000, 28, 320
