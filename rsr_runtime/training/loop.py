@@ -141,12 +141,16 @@ class TrainingLoop(ABC):
             if parameter.grad is not None:
                 parameter.grad.masked_fill_(~finite, 0)
 
+    def _candidate_score(self) -> float:
+        """This may change the network, to make it worth keeping. Training goes on from the unchanged one."""
+        return self._score()
+
     def _keep_if_best(self) -> None:
-        score = self._score()
+        latest = copy.deepcopy(self._network.state_dict())
+        score = self._candidate_score()
         to_beat = -math.inf if self._recipe.keep == "last" else self.run.best_score
         if score > to_beat:
             self.run.best_score, self._best = score, copy.deepcopy(self._network.state_dict())
-        latest = copy.deepcopy(self._network.state_dict())
         self._network.load_state_dict(self._best)
         write_model(self._network.to_model(), self._output)
         self._network.load_state_dict(latest)

@@ -47,5 +47,4 @@ def test_halves_score_as_floats_do_in_slow_pans_and_after_2000_frames(name, runn
         for options in ((), ("--float",)):
             pictures = runner.frames("vulkan", bundle, stream, SIZE, DISPLAY, *options)[-SCORED:, ..., :3]
             scores[runner.precision] = psnr(pictures[:, *INNER], right[:, *INNER])
-        allowed = 0.25 if (name, count) == ("temporal-balanced", 300) else 0.05  # it loses 0.17 dB in the slowest pan
-        assert scores["half"] > scores["float"] - allowed, (velocity, scores)
+        assert scores["half"] > scores["float"] - 0.05, (velocity, scores)

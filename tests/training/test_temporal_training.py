@@ -6,6 +6,7 @@ import os
 import shutil
 import signal
 import sys
+from itertools import chain, repeat
 
 import numpy as np
 import pytest
@@ -97,11 +98,26 @@ def test_a_ruinous_run_leaves_the_model_as_it_started_and_needs_force_to_repeat(
 
 @pytest.mark.parametrize("later, kept", [((0, 0.5), True), ((3, 0.5), False), ((0, 2), False)])
 def test_a_better_score_is_kept_only_if_it_is_stable_at_rest(later, kept, monkeypatch):
-    rests, scores = iter([scoring.Rest(0, 0.5), scoring.Rest(*later)]), iter([30, 40])
+    rests, scores = chain([scoring.Rest(0, 0.5)], repeat(scoring.Rest(*later))), iter([30, 40])
     monkeypatch.setattr(scoring, "rest", lambda *_: next(rests))
     monkeypatch.setattr(scoring, "held_back_psnr", lambda *_: next(scores))
     assert train("--from", "temporal-fast", "--steps", 1) == 0
     assert is_shipped("temporal-fast") != kept
+
+
+def test_final_weights_that_are_not_stable_move_back_until_they_are(monkeypatch):
+    seen, scores = [], iter([30, 40])
+
+    def rest(network, _):
+        seen.append(network.to_model().nodes[0].weights["weight"])
+        return scoring.Rest(3 * (len(seen) in (2, 3)), 0.5)
+
+    monkeypatch.setattr(scoring, "rest", rest)
+    monkeypatch.setattr(scoring, "held_back_psnr", lambda *_: next(scores))
+    assert train("--from", "temporal-fast", "--steps", 1, "--rate", 1) == 0
+    start, final, _, kept = seen
+    assert not is_shipped("temporal-fast")
+    assert np.linalg.norm(kept - start) / np.linalg.norm(final - start) == pytest.approx(0.75**2, rel=0.01)
 
 
 def test_the_rest_check_sees_a_network_that_keeps_no_history(atlas):

@@ -29,6 +29,7 @@ QUICK_SHARE = 0.5  # of a run
 CHUNKS_A_MINUTE, CHUNKS_A_MINUTE_ON_A_GPU = 200, 2000  # roughly
 MOST_SHOTS, MOST_PIECES, MOST_STILLS = 60_000, 28, 320
 SHOTS_FOR_EACH_PIECE = 1200
+RETREATS, RETREAT = 4, 0.25
 COMPILED_FROM_STEPS = 3000  # compiling takes a minute or two
 
 
@@ -79,12 +80,24 @@ class ClipTrainer(TrainingLoop):
             else:
                 yield chunk
 
+    def _candidate_score(self) -> float:
+        """Final weights that are not stable move back towards the best until they are, and keep most of their gain."""
+        score = self._score()
+        for _ in range(RETREATS if self.run.finished else 0):
+            if score > -math.inf:
+                break
+            weights = self._graph.state_dict()
+            self._graph.load_state_dict({name: each.lerp(self._best[name], RETREAT) for name, each in weights.items()})
+            score = self._score()
+        if score == -math.inf:
+            log.warning("passing over the weights of step %d, which are less stable at rest", self.run.step)
+        return score
+
     def _held_back_score(self) -> float:
         if self._settings.start:
             rest = scoring.rest(self._graph, self._still)
             self._first_rest = self._first_rest or rest
             if not rest.is_as_stable_as(self._first_rest):
-                log.warning("passing over the weights of step %d, which are less stable at rest", self.run.step)
                 return -math.inf
         return scoring.held_back_psnr(self._graph, self.held_back)
 
