@@ -10,15 +10,21 @@ from rsr_runtime.quality.metrics import psnr
 pytestmark = pytest.mark.parametrize("model", MODELS)
 
 
-def test_a_still_picture_neither_shakes_nor_shimmers_nor_decays(model):
-    def scene(x, y, _):
-        return fine(x, y)
+def still(x, y, _):
+    return fine(x, y)
 
-    pictures = play(model, scene, 1480)
+
+def test_a_still_picture_neither_shakes_nor_shimmers_nor_decays_without_end(model):
+    pictures = play(model, still, 3400)
     assert shimmer(pictures) < 1.5
     # History tends to the point samples, which are a little sharper than this truth. It must then stay there.
-    settled, last = (score(pictures[number], scene, 0) for number in (999, 1479))
-    assert last > settled - 0.1 and last > score(single_frame(scene, 0), scene, 0) + 8
+    settled, last = (score(pictures[number], still, 0) for number in (2119, 3399))
+    assert last > settled - 0.1 and last > score(single_frame(still, 0), still, 0) + 8
+
+
+def test_a_still_picture_has_settled_after_1000_frames(model):
+    pictures = play(model, still, 1480)
+    assert score(pictures[1479], still, 0) > score(pictures[999], still, 0) - 0.1
 
 
 def railings(x, y, number):
