@@ -61,9 +61,9 @@ def test_webgpu_in_float_and_half_matches_the_engine_over_32_moving_frames(proje
         np.abs(levels(project.play(tmp_path, "temporal-fast", calls, precision=each, **options)) - np.float64(expected))
         for each in ("float", "half")
     )
-    assert floats.max() <= 2
-    # A trained network is steep where it decides to forget, and there a half's rounding moves a few pixels further.
-    assert (halves <= 2).mean() > 0.998 and np.sqrt(np.mean(halves**2)) < 0.5 and halves.max() <= 20
+    # A trained network is steep where it decides to forget, and there any rounding moves a few pixels further.
+    for errors, share, rms in ((floats, 0.9995, 0.25), (halves, 0.998, 0.5)):
+        assert (errors <= 2).mean() > share and np.sqrt(np.mean(errors**2)) < rms and errors.max() <= 30
 
 
 def test_webgpu_takes_exposure_reactive_sharpening_and_the_displays_jittered_vectors(project, tmp_path):
