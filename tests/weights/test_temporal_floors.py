@@ -12,7 +12,7 @@ from rsr_runtime.quality.evaluation import without_border
 from rsr_runtime.quality.metrics import psnr
 from rsr_runtime.quality.trials import Contestants, Outsider
 
-MEAN_GAINS = {"temporal-fast": 1.8, "temporal-balanced": 2.05}  # dB over bicubic: just under what these weights give
+MEAN_GAINS = {"temporal-fast": 1.95, "temporal-balanced": 2.2}  # dB over bicubic: just under what these weights give
 LEAD_OVER_FSR2 = 1.5
 
 
