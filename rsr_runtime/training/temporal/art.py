@@ -84,6 +84,19 @@ def _print(pen: ImageDraw.ImageDraw, rng: Random) -> None:
         pen.text((0, top), "".join(rng.choice(list(letters), 2 * SIDE // size + 1)), 255, font, stroke_width=bold)
 
 
+def _table(pen: ImageDraw.ImageDraw, rng: Random) -> None:
+    """Rows of signs in no script. Their strokes are so thin and close that a render looks much like noise."""
+    height = TEXELS * float(log_uniform(rng, 6, 15))
+    size, stroke = np.array([height * rng.uniform(0.45, 0.9), height]), round(TEXELS * rng.uniform(0.9, 1.8))
+    pitch = size * (rng.uniform(1.3, 1.8), rng.uniform(1.4, 2.3))
+    for place in np.ndindex(*np.ceil(SIDE / pitch).astype(int)):
+        for _ in range(rng.integers(3, 7)):
+            ends = rng.integers(3, size=(2, 2)) / 2
+            straight = int(rng.integers(2))
+            ends[:, straight], ends[0, 1 - straight] = ends[0, straight], ends[1, 1 - straight] < 0.5
+            pen.line((pitch * place + size * ends).ravel().tolist(), 255, stroke)
+
+
 def _wires(pen: ImageDraw.ImageDraw, rng: Random) -> None:
     width = round(TEXELS * float(log_uniform(rng, 0.4, 3)))
     for _ in range(rng.integers(3, 14)):
@@ -141,6 +154,7 @@ def _clouds(rng: Random) -> np.ndarray:
 
 MASKS = {
     "print": _drawn(_print),
+    "table": _drawn(_table),
     "wires": _drawn(_wires),
     "stars": _drawn(_stars),
     "lamps": _drawn(_lamps),

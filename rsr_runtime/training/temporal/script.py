@@ -46,7 +46,9 @@ FINE_WAVES = TEXTURE._replace(rows=("fine waves",))
 SLIDING = TEXTURE._replace(rows=("broad waves", "broad waves", "stills", "grain"), speed=(0.7, 5), vectors_miss_speed=1)
 
 PATCHES = Kind(("tiles", "shapes", "leaves"), textured=0.35, has_vectors=1)
-LINES = Kind(("bars", "wires", "print"), textured=0.1, bright=0.25, dark=0.2, tints=0.1, has_vectors=1)
+LINES = Kind(
+    ("bars", "bars", "wires", "wires", "print", "table"), textured=0.1, bright=0.25, dark=0.2, tints=0.1, has_vectors=1
+)
 RAILINGS = Kind(("railings",), bright=0.2, dark=0.5, aligned=0.85, has_vectors=1)
 STARS = Kind(("stars",), bright=0.9, has_vectors=1)
 LAMPS = Kind(("lamps",), bright=1, aligned=0.7, has_vectors=1)
@@ -54,15 +56,23 @@ LAMPS = Kind(("lamps",), bright=1, aligned=0.7, has_vectors=1)
 MOVER = Kind(("shapes", "shapes", "leaves", "bars", "wires"), textured=0.6, speed=(0.1, 5), has_vectors=1)
 BRIGHT_MOVER = Kind(("lamps", "shapes", "shapes", "wires"), bright=1, speed=(0.3, 5), has_vectors=1)
 SCROLLING_PRINT = Kind(
-    ("print",), bright=0.4, dark=0.4, aligned=0.8, speed=(0.7, 3.5), has_vectors=0.2, vectors_miss_speed=1
+    ("print", "print", "table"),
+    bright=0.4,
+    dark=0.4,
+    aligned=0.8,
+    speed=(0.7, 4),
+    has_vectors=0.2,
+    vectors_miss_speed=1,
 )
+# Seen so quickly, a list is much like dither, and a network that meets few of them averages it away.
+RACING_LIST = SCROLLING_PRINT._replace(rows=("table", "table", "print"), bright=0.6, aligned=0.95, speed=(2.5, 7))
 SHADOW = Kind(("clouds", "shapes", "tiles"), dark=1, opacity=(0.25, 0.8), speed=(0.3, 4), noisy=0.15)
 SMOKE = Kind(("clouds",), textured=1, opacity=(0.3, 1.6), speed=(0.5, 4))
 FLYING_SPARKS = Kind(("lamps", "stars"), bright=1, opacity=(0.4, 1.5), speed=(0.5, 6), blinks=0.5)
 
 WIREFRAME = Kind(("wires",), bright=0.85, has_vectors=0.4, blinks=1)
 SPARKS = Kind(("lamps", "lamps", "shapes"), bright=0.85, blinks=1)
-DIGITS = Kind(("print",), bright=0.5, dark=0.2, aligned=0.8, changes=1)
+DIGITS = Kind(("print", "print", "table"), bright=0.5, dark=0.2, aligned=0.8, changes=1)
 MASK = Kind(("tiles", "bars", "bars", "shapes"), tints=0.85, changes=1)
 DITHER = Kind(("clouds", "clouds", "shapes"), textured=0.4, opacity=(0.12, 0.9), has_vectors=0.5, noisy=1)
 NOISY_SHADOW = Kind(("clouds",), dark=1, opacity=(0.3, 0.9), noisy=1)
@@ -95,14 +105,16 @@ LONG_SCENES = (
     Scene(0.08, 0.7, (TEXTURE,), (*PATTERNS, RAILINGS), (*PASSING, BRIGHT_MOVER)),
 )
 ACTION_SCENES = (
-    Scene(0.45, 0.6, (FLAT, *PLAIN_BACKDROP), front=(SCROLLING_PRINT,)),
+    Scene(0.3, 0.6, (FLAT, *PLAIN_BACKDROP), front=(SCROLLING_PRINT,)),
+    Scene(0.2, 0.95, (FLAT,), front=(RACING_LIST,)),
     Scene(0.06, 0.6, (SLIDING,)),
     Scene(0.27, 0.8, PLAIN_BACKDROP, front=PASSING),
     Scene(0.04, 1, PLAIN_BACKDROP, (RAILINGS,)),
     Scene(0.08, 0.5, (TEXTURE,), front=(SHADOW, SHADOW, SMOKE, FLYING_SPARKS)),
     Scene(0.11, 0.6, ANY_BACKDROP, front=(MOVER, BRIGHT_MOVER)),
     Scene(0.13, 0, (FLAT, TEXTURE, FINE_WAVES), (NOTHING, *PATTERNS, STARS)),
-    Scene(0.07, 0.2, PLAIN_BACKDROP, front=NOISE),
+    Scene(0.08, 0, (FINE_WAVES,)),
+    Scene(0.12, 0.35, PLAIN_BACKDROP, front=NOISE),
     Scene(0.06, 0.3, (TEXTURE,), PATTERNS, (MOVER, SHADOW, SMOKE, SCROLLING_PRINT, *NOISE)),
 )
 STILL_SCENES = (Scene(1, 1, ANY_BACKDROP, (PATCHES, LINES)),)
