@@ -201,6 +201,18 @@ def test_credits_that_roll_leave_the_space_between_their_lines_clean(model, spee
     assert len(traces) > 4000 and rms(traces) < 0.05 * 0.85 * 255  # a twentieth of the ink's contrast
 
 
+@pytest.mark.parametrize("speed", [3, 4, 6])
+def test_a_dense_list_that_scrolls_quickly_is_not_taken_for_noise(model, speed):
+    ink = printed("8038 6090 5886 0839", "9680 3808 0568 8906", "0865 9830 8086 5098")
+
+    def scene(x, y, number):
+        return np.where(ink(x, y + speed * number), 0.9, 0.1)
+
+    clear = ~grown(truth(scene, 39)[..., 0] > 0.1 * 255 + 1, 2)[INNER]
+    traces = play(model, scene, 40)[39][INNER][clear, 0] - 0.1 * 255
+    assert len(traces) > 400 and rms(traces) < 0.06 * 0.8 * 255  # a smear leaves a quarter of the ink's contrast
+
+
 # Light
 
 
