@@ -187,6 +187,12 @@ def test_digits_that_change_are_gone_in_four_frames(model):
     assert vacated.sum() > 100 and traces[1] < traces[0] / 8
 
 
+def left_on_the_page(picture, scene, number):
+    """Levels over a page of 0.1, wherever no ink is within two pixels."""
+    clear = ~grown(truth(scene, number)[..., 0] > 0.1 * 255 + 1, 2)
+    return picture[INNER][clear[INNER], 0] - 0.1 * 255
+
+
 @pytest.mark.parametrize("speed", [1.5, 3])
 def test_credits_that_roll_leave_the_space_between_their_lines_clean(model, speed):
     ink = printed("Lead artist 1998", "Sound and music", "Thanks to all 42")
@@ -194,10 +200,8 @@ def test_credits_that_roll_leave_the_space_between_their_lines_clean(model, spee
     def scene(x, y, number):
         return np.where(ink(x, y + speed * number), 0.95, 0.1)
 
-    pictures, traces = play(model, scene, 32), []
-    for number in range(24, 32):
-        clear = ~grown(truth(scene, number)[..., 0] > 0.1 * 255 + 1, 2)
-        traces += list(pictures[number][INNER][clear[INNER], 0] - 0.1 * 255)
+    pictures = play(model, scene, 32)
+    traces = np.concatenate([left_on_the_page(pictures[number], scene, number) for number in range(24, 32)])
     assert len(traces) > 4000 and rms(traces) < 0.05 * 0.85 * 255  # a twentieth of the ink's contrast
 
 
@@ -208,8 +212,7 @@ def test_a_dense_list_that_scrolls_quickly_is_not_taken_for_noise(model, speed):
     def scene(x, y, number):
         return np.where(ink(x, y + speed * number), 0.9, 0.1)
 
-    clear = ~grown(truth(scene, 39)[..., 0] > 0.1 * 255 + 1, 2)[INNER]
-    traces = play(model, scene, 40)[39][INNER][clear, 0] - 0.1 * 255
+    traces = left_on_the_page(play(model, scene, 40)[39], scene, 39)
     assert len(traces) > 400 and rms(traces) < 0.06 * 0.8 * 255  # a smear leaves a quarter of the ink's contrast
 
 

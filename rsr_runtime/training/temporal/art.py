@@ -92,8 +92,10 @@ def _table(pen: ImageDraw.ImageDraw, rng: Random) -> None:
     for place in np.ndindex(*np.ceil(SIDE / pitch).astype(int)):
         for _ in range(rng.integers(3, 7)):
             ends = rng.integers(3, size=(2, 2)) / 2
-            straight = int(rng.integers(2))
-            ends[:, straight], ends[0, 1 - straight] = ends[0, straight], ends[1, 1 - straight] < 0.5
+            across = int(rng.integers(2))
+            along = 1 - across
+            ends[1, across] = ends[0, across]  # upright or level
+            ends[0, along] = 1 if ends[1, along] == 0 else 0  # from an edge, so that it has a length
             pen.line((pitch * place + size * ends).ravel().tolist(), 255, stroke)
 
 
